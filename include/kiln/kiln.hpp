@@ -1,0 +1,5 @@
+// The whole C++ interface.
+#pragma once
+
+#include "kiln/buffer.hpp"
+#include "kiln/level3.hpp"

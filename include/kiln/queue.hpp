@@ -1,0 +1,89 @@
+// Queues, events, and the function that every routine ends in.
+#pragma once
+
+#ifndef CL_TARGET_OPENCL_VERSION
+#define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include <CL/cl.h>
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kiln/call.hpp"
+#include "kiln/error.hpp"
+
+namespace kiln {
+
+/// Owns one reference to an OpenCL object.
+template <class Raw, cl_int (*retain_object)(Raw), cl_int (*release_object)(Raw)>
+class Handle {
+ public:
+  Handle() = default;
+  /// Takes over the caller's reference.
+  explicit Handle(Raw raw) : raw_(raw) {}
+  Handle(const Handle& other) : Handle(share(other.raw_)) {}
+  Handle(Handle&& other) noexcept : raw_(other.release()) {}
+  Handle& operator=(Handle other) noexcept {
+    std::swap(raw_, other.raw_);
+    return *this;
+  }
+  ~Handle() {
+    if (raw_ != nullptr) release_object(raw_);
+  }
+
+  /// Adds a reference of its own.
+  static Handle share(Raw raw) {
+    if (raw != nullptr) retain_object(raw);
+    return Handle(raw);
+  }
+
+  [[nodiscard]] Raw get() const { return raw_; }
+  operator Raw() const { return raw_; }
+  /// Hands the reference to the caller.
+  [[nodiscard]] Raw release() { return std::exchange(raw_, nullptr); }
+
+ private:
+  Raw raw_ = nullptr;
+};
+
+using MemoryHandle = Handle<cl_mem, clRetainMemObject, clReleaseMemObject>;
+using ContextHandle = Handle<cl_context, clRetainContext, clReleaseContext>;
+using QueueHandle = Handle<cl_command_queue, clRetainCommandQueue, clReleaseCommandQueue>;
+
+/// Completes when all the work of one call has.
+class KILN_API Event : public Handle<cl_event, clRetainEvent, clReleaseEvent> {
+ public:
+  using Handle::Handle;
+  Event(Handle handle) : Handle(std::move(handle)) {}
+  void wait() const;
+};
+
+/// An in-order queue in a context of its own. Routines take any cl_command_queue; this is a convenience.
+class KILN_API Queue : public QueueHandle {
+ public:
+  /// `device` is "gpu", "cpu", a number from `kiln devices`, or part of a device's name. If it is empty,
+  /// KILN_DEVICE decides, and without that the best GPU, else the CPU. Throws if nothing matches.
+  explicit Queue(std::string_view device = {});
+  explicit Queue(cl_device_id device);
+
+  [[nodiscard]] std::string device_name() const;
+  void finish() const;
+};
+
+struct Options {
+  /// Events that must complete before the call's first step starts.
+  std::vector<cl_event> wait{};
+  Math math = Math::automatic;
+  /// False returns an empty Event, which saves the driver some time on each call.
+  bool event = true;
+};
+
+/// Checks `call`, enqueues its work and returns without waiting. Safe to use from any thread.
+KILN_API Event submit(cl_command_queue queue, const Call& call, const Options& options = {});
+
+/// Drops the compiled kernels and scratch memory held for every context. Work in flight is not affected.
+KILN_API void release_resources();
+
+}  // namespace kiln

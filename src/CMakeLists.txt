@@ -1,0 +1,34 @@
+# Each layer sees its own folder and those of the layers before it, through a link to each, so an include
+# that points the wrong way does not compile.
+set(previous_layer "")
+set(layer_objects "")
+foreach(layer model emit tile kernels plan runtime blas)
+  set(include_root ${PROJECT_BINARY_DIR}/layers/${layer})
+  file(MAKE_DIRECTORY ${include_root})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${layer} ${include_root}/${layer} SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  add_library(kiln_${layer} OBJECT ${sources})
+  target_include_directories(kiln_${layer} PUBLIC ${include_root})
+  target_link_libraries(kiln_${layer} PUBLIC ${previous_layer})
+  list(APPEND layer_objects $<TARGET_OBJECTS:kiln_${layer}>)
+  set(previous_layer kiln_${layer})
+endforeach()
+target_include_directories(kiln_model PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(kiln_model PUBLIC fmt::fmt)
+target_link_libraries(kiln_runtime PUBLIC OpenCL::OpenCL Threads::Threads)
+
+# The generator runs once for each kernel, so it is built for size, which also compiles faster.
+foreach(layer emit tile kernels)
+  target_compile_options(kiln_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)
+endforeach()
+
+# Every layer with its headers, for the adapters, the tools and the tests.
+add_library(kiln_core STATIC ${layer_objects})
+target_link_libraries(kiln_core INTERFACE kiln_blas)
+
+add_library(kiln SHARED ${layer_objects})
+add_library(Kiln::kiln ALIAS kiln)
+set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_compile_features(kiln PUBLIC cxx_std_20)
+target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(kiln PUBLIC OpenCL::OpenCL PRIVATE fmt::fmt Threads::Threads)

@@ -1,0 +1,115 @@
+#include <fmt/core.h>
+
+#include "blas/validate.hpp"
+
+namespace kiln {
+namespace {
+
+std::span<const Index> listed_offsets(const Call& call, std::size_t index) {
+  return index < call.lists.offsets.size() ? call.lists.offsets.at(index) : std::span<const Index>();
+}
+
+void check_view(const Call& call, std::size_t index) {
+  const View& view = call.operands.at(index);
+  if (std::min({view.rows, view.cols, view.count}) < 0 ||
+      std::max({view.rows, view.cols, view.count}) > max_extent) {
+    refuse(call, index, Fault::dimension, "has a size that is out of range");
+  }
+  if (view.type > Type::i64 || view.outside > Outside::conjugate_mirror || view.diagonal > Diagonal::real ||
+      view.home != Home::caller || view.offset_list != -1) {
+    refuse(call, index, Fault::value, "has an unknown type or structure");
+  }
+  if ((view.outside != Outside::zero || view.diagonal != Diagonal::stored) && view.rows != view.cols) {
+    refuse(call, index, Fault::dimension, "must be square");
+  }
+  const Index batch = batch_count(call);
+  const std::span<const Index> offsets = listed_offsets(call, index);
+  if ((view.count != batch && view.count != 1) || (!offsets.empty() && std::ssize(offsets) != batch)) {
+    refuse(call, index, Fault::dimension, fmt::format("must have one item or {}", batch));
+  }
+}
+
+void check_output(const Call& call, std::size_t index) {
+  const View& view = call.operands.at(index);
+  // Overlap is decided by arithmetic that only operands of a possible size cannot overflow.
+  const Footprint stored = footprint(view);
+  const std::span<const Index> offsets = listed_offsets(call, index);
+  const auto out_of_range = [](Index offset) {
+    return offset <= -View::unbounded || offset >= View::unbounded;
+  };
+  if (stored.first < 0 || out_of_range(stored.last) ||
+      std::any_of(offsets.begin(), offsets.end(), out_of_range)) {
+    return;  // check_resources refuses it.
+  }
+  if (view.count != batch_count(call)) refuse(call, index, Fault::overlap, "is one output for several items");
+  if (view.cols == 1 && view.rows > 1 && view.row_stride == 0) {
+    refuse(call, index, Fault::increment, "is an output, so its increment must not be zero");
+  }
+  if (overlaps_itself(view, offsets)) refuse(call, index, Fault::overlap, "has output elements that overlap");
+}
+
+void check_scalar_list(const Call& call, std::span<const std::complex<double>> list, std::string_view name) {
+  if (list.empty() || std::ssize(list) == batch_count(call)) return;
+  throw Error(Fault::dimension, fmt::format("{}: there are {} values of {} for {} items",
+                                            info(call.operation).name, list.size(), name, batch_count(call)));
+}
+
+void check_operation(Call& call) {
+  switch (call.operation) {
+    case Operation::gemm:
+    case Operation::rank2k:
+    case Operation::trmm:
+    case Operation::trsm: return check_level3(call);
+    default: return;
+  }
+}
+
+}  // namespace
+
+std::string_view operand_name(const Call& call, std::size_t index) {
+  return info(call.operation).roles.at(index).name;
+}
+
+void refuse(const Call& call, std::size_t index, Fault fault, std::string_view reason) {
+  const std::string_view name = operand_name(call, index);
+  const View& view = call.operands.at(index);
+  throw Error(fault,
+              fmt::format("{}: {} ({}) {}", info(call.operation).name, name,
+                          view.type > Type::i64 ? "?" : describe(view), reason),
+              std::string(name));
+}
+
+void require_size(const Call& call, std::size_t index, Index rows, Index cols) {
+  const View& view = call.operands.at(index);
+  if (view.rows == rows && view.cols == cols) return;
+  refuse(call, index, Fault::dimension,
+         fmt::format("must be {} x {} to match the other operands", rows, cols));
+}
+
+void require_type(const Call& call, std::size_t index, Type type) {
+  if (call.operands.at(index).type == type) return;
+  refuse(call, index, Fault::value, fmt::format("must hold {} elements", name_of(type)));
+}
+
+Call check_shapes(Call call) {
+  if (static_cast<std::size_t>(call.operation) >= operations().size()) {
+    throw Error(Fault::value, fmt::format("{} is not an operation", static_cast<int>(call.operation)));
+  }
+  const OperationInfo& operation = info(call.operation);
+  const std::size_t count = operation.operand_count();
+  for (std::size_t index = 0; index < count; ++index) check_view(call, index);
+  if (is_integer(call.operands[0].type)) refuse(call, 0, Fault::value, "must hold floating-point elements");
+  check_scalar_list(call, call.lists.alphas, "alpha");
+  check_scalar_list(call, call.lists.betas, "beta");
+  if (call.operation != Operation::gemm &&
+      (call.epilogue.activation != Activation::none || call.epilogue.bias.buffer != nullptr)) {
+    throw Error(Fault::value, fmt::format("{}: only gemm has a fused output stage", operation.name));
+  }
+  check_operation(call);
+  for (std::size_t index = 0; index < count; ++index) {
+    if (operation.roles.at(index).access != Access::read) check_output(call, index);
+  }
+  return call;
+}
+
+}  // namespace kiln

@@ -1,0 +1,27 @@
+#include "blas/submit.hpp"
+
+#include "blas/validate.hpp"
+#include "runtime/executor.hpp"
+
+namespace kiln {
+
+Event submit_adjusted(cl_command_queue queue, const Call& call, const Options& options,
+                      const Adjust& adjust) {
+  Call checked = check_shapes(call);
+  const QueueInfo info = inspect(queue);
+  const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
+  Policy policy = default_policy(*workspace, options.math);
+  std::optional<Device> adjusted;
+  if (adjust) adjust(adjusted.emplace(workspace->device()), policy);
+  const Device& device = adjusted ? *adjusted : workspace->device();
+  check_resources(checked, options, info, device);
+  return execute(*workspace, info, checked, options, device, std::move(policy));
+}
+
+Event submit(cl_command_queue queue, const Call& call, const Options& options) {
+  return submit_adjusted(queue, call, options, {});
+}
+
+void release_resources() { Workspace::release_all(); }
+
+}  // namespace kiln

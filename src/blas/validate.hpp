@@ -1,0 +1,29 @@
+// Every check on a call's arguments. Interfaces translate the errors and add no checks of their own.
+#pragma once
+
+#include "model/device.hpp"
+#include "model/operation.hpp"
+#include "model/view.hpp"
+#include "runtime/opencl.hpp"
+
+namespace kiln {
+
+/// Checks all that needs no device: sizes, types, structure and overlap. Returns the call as plans take it.
+Call check_shapes(Call call);
+
+/// Checks the buffers, the precision and the wait list against the queue, and notes each buffer's alignment.
+void check_resources(Call& call, const Options& options, const QueueInfo& queue, const Device& device);
+
+/// What errors call operand `index`.
+std::string_view operand_name(const Call& call, std::size_t index);
+
+/// Throws an Error about operand `index`, with its values in the message.
+[[noreturn]] void refuse(const Call& call, std::size_t index, Fault fault, std::string_view reason);
+
+/// Operand `index` must have this size, and this type.
+void require_size(const Call& call, std::size_t index, Index rows, Index cols);
+void require_type(const Call& call, std::size_t index, Type type);
+
+void check_level3(Call& call);
+
+}  // namespace kiln

@@ -1,0 +1,248 @@
+#include "emit/builder.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "model/text.hpp"
+
+namespace kiln {
+namespace {
+
+std::string qualifiers(const Pointer& pointer) {
+  constexpr std::array spaces{"global ", "local ", "private "};
+  return std::string(spaces.at(static_cast<std::size_t>(pointer.space))) + (pointer.writable ? "" : "const ");
+}
+
+bool is_name(const Value& value) {
+  return value.text().find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+}
+
+std::string constraints(const Values& values, std::string_view prefix) {
+  constexpr std::string_view letters = "rhrrllfd";
+  std::string text;
+  for (const Value& value : values) {
+    text += fmt::format("{}\"{}{}\"({})", text.empty() ? "" : ", ", prefix,
+                        letters.at(static_cast<std::size_t>(value.base())), value.text());
+  }
+  return text;
+}
+
+}  // namespace
+
+Value Pointer::operator[](const Value& index) const {
+  return {fmt::format("{}[{}]", name, index.text()), base};
+}
+
+Value Pointer::at(const Value& index) const { return Value(name, Base::u64) + index; }
+
+Value Pointer::at(const Value& index, std::string_view as_type) const {
+  return {fmt::format("({}{}*){}", qualifiers(*this), as_type, at(index).operand()), Base::u64};
+}
+
+Value Pointer::address(const Value& index) const {
+  const Base bits = space == Space::local ? Base::u32 : Base::u64;
+  return {fmt::format("({})(size_t){}", type_name(bits), at(index).operand()), bits};
+}
+
+void Builder::start(std::string name, int group_size) {
+  kernel_.name = std::move(name);
+  kernel_.group_size = group_size;
+}
+
+Kernel Builder::finish() {
+  kernel_.source =
+      fmt::format("{}{}kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
+                  uses_doubles_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n" : "", preamble_,
+                  kernel_.group_size, kernel_.name, parameters_, local_arrays_, body_);
+  return std::move(kernel_);
+}
+
+Value Builder::item() const {
+  return kernel_.group_size == 1 ? Value(0) : convert(Value("get_local_id(0)", Base::u64), Base::i32);
+}
+
+Value Builder::group() const { return convert(Value("get_group_id(0)", Base::u64), index_base_); }
+
+Value Builder::groups() const { return convert(Value("get_num_groups(0)", Base::u64), index_base_); }
+
+void Builder::add_parameter(const Binding& binding, const std::string& declaration) {
+  for (const Binding& known : kernel_.bindings) {
+    if (known.name == binding.name) return;
+  }
+  if (unique(binding.name) != binding.name) {
+    throw std::logic_error("generator: a variable hides the parameter " + binding.name);
+  }
+  parameters_ += fmt::format("{}\n    {} {}", parameters_.empty() ? "" : ",", declaration, binding.name);
+  kernel_.bindings.push_back(binding);
+}
+
+Value Builder::parameter(const Binding& binding) {
+  add_parameter(binding, "const " + spell(binding.base, binding.width));
+  return {binding.name, binding.base, binding.width};
+}
+
+Value Builder::integer(std::string name, int slot) {
+  return parameter({Binding::Source::integer, slot, index_base_, 1, std::move(name)});
+}
+
+Pointer Builder::buffer(const Binding& binding, bool writable) {
+  Pointer pointer{binding.name, binding.base, Space::global, writable};
+  add_parameter(binding, qualifiers(pointer) + spell(binding.base) + (writable ? "*" : "* restrict"));
+  return pointer;
+}
+
+Value Builder::image(std::string name, int slot, bool writable) {
+  add_parameter({Binding::Source::buffer, slot, Base::u32, 4, name},
+                writable ? "write_only image2d_t" : "read_only image2d_t");
+  return {std::move(name), Base::u64};
+}
+
+Value Builder::let(std::string_view name, const Value& value) {
+  if (value.constant() || (is_name(value) && !variables_.contains(value.text()))) return value;
+  Value named(unique(name), value.base(), value.width());
+  line(fmt::format("const {} {} = {};", spell(value.base(), value.width()), named.text(), value.text()));
+  return named;
+}
+
+Value Builder::var(std::string_view name, const Value& initial) {
+  Value named(*variables_.insert(unique(name)).first, initial.base(), initial.width());
+  line(fmt::format("{} {} = {};", spell(initial.base(), initial.width()), named.text(), initial.text()));
+  return named;
+}
+
+Value Builder::index_var(std::string_view name, const Value& initial) {
+  return var(name, convert(initial, index_base_));
+}
+
+Value Builder::declare(std::string_view name, Base base, int width) {
+  Value named(*variables_.insert(unique(name)).first, base, width);
+  line(fmt::format("{} {};", spell(base, width), named.text()));
+  return named;
+}
+
+Pointer Builder::array(std::string_view name, Space space, Base base, Index count, int alignment) {
+  Pointer pointer{unique(name), base, space};
+  const std::string declaration =
+      fmt::format("{}{} {}[{}] __attribute__((aligned({})));", qualifiers(pointer), spell(base), pointer.name,
+                  count, alignment);
+  if (space == Space::local) {
+    // OpenCL allows local arrays only at the kernel's outermost scope.
+    local_arrays_ += "  " + declaration + '\n';
+    kernel_.local_bytes = round_up(kernel_.local_bytes, alignment) + count * bytes_of(base);
+  } else {
+    line(declaration);
+  }
+  return pointer;
+}
+
+Pointer Builder::advance(std::string_view name, const Pointer& pointer, const Value& offset) {
+  if (offset.is(0)) return pointer;
+  Pointer moved = pointer;
+  moved.name = unique(name);
+  line(fmt::format("{}{}* const {} = {};", qualifiers(pointer), spell(pointer.base), moved.name,
+                   pointer.at(offset).text()));
+  return moved;
+}
+
+void Builder::assign(const Value& target, const Value& value) {
+  line(fmt::format("{} = {};", target.text(), splat(value, target.width()).text()));
+}
+
+void Builder::add_to(const Value& target, const Value& value) {
+  line(fmt::format("{} += {};", target.text(), value.text()));
+}
+
+void Builder::comment(std::string_view text) { line(fmt::format("// {}", text)); }
+
+void Builder::barrier(bool global) {
+  if (kernel_.group_size == 1) return;
+  line(global ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : "barrier(CLK_LOCAL_MEM_FENCE);");
+}
+
+void Builder::return_if(const Value& condition) {
+  if (!condition.is(0)) line(fmt::format("if ({}) return;", condition.text()));
+}
+
+void Builder::break_if(const Value& condition) {
+  if (!condition.is(0)) line(fmt::format("if ({}) break;", condition.text()));
+}
+
+void Builder::when(const Value& condition, const Body& then, const Body& otherwise) {
+  if (condition.constant()) {
+    const Body& chosen = condition.is(0) ? otherwise : then;
+    if (chosen) chosen();
+    return;
+  }
+  block(fmt::format("if ({})", condition.text()), then);
+  if (otherwise) block("} else", otherwise);
+  line("}");
+}
+
+void Builder::loop(std::string_view name, const Value& from, const Value& to, const Value& step,
+                   const LoopBody& body, int unroll) {
+  if ((from >= to).is(1)) return;
+  if ((from + step >= to).is(1)) return body(from);
+  const Value counter(unique(name), std::max({from.base(), to.base(), step.base()}));
+  if (unroll == unrolled) line("#pragma unroll");
+  if (unroll > 0) line(fmt::format("#pragma unroll {}", unroll));
+  block(fmt::format("for ({0} {1} = {2}; {3}; {1} += {4})", spell(counter.base()), counter.text(),
+                    from.text(), (counter < to).text(), step.text()),
+        [&] { body(counter); });
+  line("}");
+}
+
+void Builder::loop_while(const Value& condition, const Body& body) {
+  block(fmt::format("while ({})", condition.text()), body);
+  line("}");
+}
+
+void Builder::ptx(const Ptx& statement) {
+  require(feature_ptx);
+  std::string outputs = constraints(statement.written, "=");
+  if (!statement.written.empty() && !statement.updated.empty()) outputs += ", ";
+  outputs += constraints(statement.updated, "+");
+  std::string text;
+  for (const std::string_view instruction : split(statement.text, "\n")) {
+    text +=
+        fmt::format("{}\"{}\\n\"", text.empty() ? "" : '\n' + std::string(2 * depth_ + 4, ' '), instruction);
+  }
+  line(fmt::format("asm volatile({} : {} : {}{});", text, outputs, constraints(statement.read, ""),
+                   statement.touches_memory ? " : \"memory\"" : ""));
+}
+
+void Builder::line(std::string_view text) {
+  body_.append(2 * static_cast<std::size_t>(depth_), ' ').append(text).push_back('\n');
+}
+
+void Builder::block(const std::string& head, const Body& body) {
+  line(head + " {");
+  ++depth_;
+  body();
+  --depth_;
+}
+
+std::string Builder::unique(std::string_view name) {
+  std::string candidate(name);
+  int& uses = name_counts_[candidate];
+  while (uses++ > 0) {
+    candidate = fmt::format("{}_{}", name, uses);
+    if (name_counts_.emplace(candidate, 1).second) break;
+  }
+  return candidate;
+}
+
+std::string Builder::spell(Base base, int width) {
+  uses_doubles_ |= base == Base::f64;
+  return type_name(base, width);
+}
+
+std::string ptx_operands(std::size_t first, std::size_t count) {
+  std::string text;
+  for (std::size_t index = first; index < first + count; ++index) {
+    text += fmt::format("{}%{}", text.empty() ? "{" : ",", index);
+  }
+  return text + '}';
+}
+
+}  // namespace kiln

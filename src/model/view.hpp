@@ -1,0 +1,48 @@
+// What the host needs to know about a view.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "kiln/view.hpp"
+#include "model/types.hpp"
+
+namespace kiln {
+
+/// No extent may exceed this, so that products of an extent and a tile size never overflow.
+inline constexpr Index max_extent = Index{1} << 48;
+
+constexpr bool is_empty(const View& view) { return view.rows == 0 || view.cols == 0 || view.count == 0; }
+constexpr bool is_packed(const View& view) { return view.row_growth != 0 || view.col_growth != 0; }
+/// Some diagonals are not stored.
+constexpr bool is_banded(const View& view) {
+  return view.lower < view.rows - 1 || view.upper < view.cols - 1;
+}
+/// Every element is stored, and means what it says.
+constexpr bool is_general(const View& view) { return !is_banded(view) && view.diagonal == Diagonal::stored; }
+constexpr bool is_stored(const View& view, Index row, Index col) {
+  return -view.lower <= col - row && col - row <= view.upper;
+}
+
+/// Where element (row, col) of the first item lies, in elements from the start of the buffer.
+Index address(const View& view, Index row, Index col);
+
+/// The lowest and highest element that a view stores, over its whole strided batch.
+struct Footprint {
+  Index first = 0;
+  Index last = -1;
+};
+
+/// Empty if the view is. Addresses too large for an Index saturate, so that they fit no buffer.
+Footprint footprint(const View& view);
+
+/// The items [first, first + count) of a batch. A view with one item serves them all.
+View items(const View& view, Index first, Index count);
+
+/// Whether two stored elements share memory, given any listed offsets of the items.
+bool overlaps_itself(const View& view, std::span<const Index> item_offsets = {});
+
+/// For error messages.
+std::string describe(const View& view);
+
+}  // namespace kiln

@@ -1,0 +1,62 @@
+#include "plan/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "kiln/error.hpp"
+#include "model/operation.hpp"
+#include "plan/level3.hpp"
+
+namespace kiln {
+namespace {
+
+void list_offsets(Planner& planner, View& view, std::span<const Index> offsets) {
+  if (offsets.empty()) return;
+  view.offset_list = planner.add_constants(std::as_bytes(offsets), sizeof(Index));
+  view.count = std::ssize(offsets);
+  // No kernel reads the stride of a listed view, but its alignment comes from it.
+  view.batch_stride = std::accumulate(offsets.begin(), offsets.end(), Index{0}, std::gcd<Index, Index>);
+}
+
+void list_scalars(Planner& planner, Scalar& scalar, std::span<const std::complex<double>> values, Type type) {
+  if (values.empty()) return;
+  const auto size = static_cast<std::size_t>(bytes_of(type));
+  std::vector<std::byte> bytes(values.size() * size);
+  for (std::size_t item = 0; item < values.size(); ++item) encode(type, values[item], &bytes[item * size]);
+  scalar = Scalar();
+  scalar.listed = true;
+  scalar.offset = planner.add_constants(bytes, bytes_of(type));
+}
+
+/// Moves the call's host arrays into the plan.
+Call with_lists_in_plan(Planner& planner, Call call) {
+  for (std::size_t operand = 0; operand < call.lists.offsets.size(); ++operand) {
+    list_offsets(planner, call.operands.at(operand), call.lists.offsets.at(operand));
+  }
+  const Type type = arithmetic_type(call.operands[0].type);
+  list_scalars(planner, call.alpha, call.lists.alphas, type);
+  list_scalars(planner, call.beta, call.lists.betas, type);
+  call.lists = {};
+  return call;
+}
+
+void lower(Planner& planner, const Call& call) {
+  switch (call.operation) {
+    case Operation::gemm: return plan_gemm(planner, call);
+    case Operation::rank2k: return plan_rank2k(planner, call);
+    case Operation::trmm: return plan_trmm(planner, call);
+    case Operation::trsm: return plan_trsm(planner, call);
+    default: throw Error(Fault::value, fmt::format("{} is not implemented", info(call.operation).name));
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const Call& call, const Device& device, const Policy& policy) {
+  Planner planner(device, policy);
+  if (batch_count(call) > 0) lower(planner, with_lists_in_plan(planner, call));
+  return planner.finish();
+}
+
+}  // namespace kiln

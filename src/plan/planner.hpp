@@ -1,0 +1,73 @@
+// What each routine's lowering uses to build a plan.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "model/view.hpp"
+#include "plan/plan.hpp"
+
+namespace kiln {
+
+/// A family's side of choosing a strategy for one problem.
+struct Choice {
+  Shape shape;
+  /// The family's own pick. If `like` is not null, the best with its pipeline, if there is a legal one.
+  std::function<std::optional<Strategy>(const Strategy* like)> best;
+  /// Why a sized strategy cannot serve the problem on this device. Empty if it can.
+  std::function<std::string(const Strategy&)> objection;
+  /// Strategies worth timing. They need not be legal.
+  std::function<std::vector<Strategy>()> candidates;
+};
+
+class Planner {
+ public:
+  Planner(const Device& device, const Policy& policy) : device_(device), policy_(policy) {}
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const Policy& policy() const { return policy_; }
+  [[nodiscard]] Plan finish() { return std::move(plan_); }
+
+  /// The forced strategy if it is legal, else the family's own pick.
+  Strategy choose(const Choice& choice);
+
+  /// Appends a step. Its indices are 32-bit if every view and integer allows it.
+  void launch(KernelSpec spec, Index groups, std::vector<View> views, std::vector<Scalar> scalars = {},
+              std::vector<Index> integers = {});
+
+  /// The most bytes that one more call to `scratch` may take.
+  [[nodiscard]] Index scratch_left() const;
+  /// A column-major batch with leading dimension `ld`, or `rows` if that is larger, aligned to 256 bytes.
+  /// Throws past the policy's limit.
+  View scratch(Type type, Index rows, Index cols = 1, Index count = 1, Index ld = 0);
+  /// Scratch taken while one of these lives is free again when it ends.
+  class ScratchScope {
+   public:
+    explicit ScratchScope(Planner& planner) : planner_(planner), used_(planner.scratch_used_) {}
+    ScratchScope(const ScratchScope&) = delete;
+    ScratchScope& operator=(const ScratchScope&) = delete;
+    ~ScratchScope() { planner_.scratch_used_ = used_; }
+
+   private:
+    Planner& planner_;
+    Index used_;
+  };
+
+  /// `count` words that are zero when a step starts. The step must leave them zero.
+  View counters(Index count);
+  /// Copies host data into the plan, and returns where it starts, in elements of `element_bytes`.
+  Index add_constants(std::span<const std::byte> bytes, int element_bytes);
+  /// Makes image `number` at least this large. It counts against the scratch limit.
+  View image(Index number, ImageSize size);
+
+ private:
+  [[nodiscard]] Index image_bytes() const;
+
+  const Device& device_;
+  const Policy& policy_;
+  Plan plan_;
+  Index scratch_used_ = 0;
+};
+
+}  // namespace kiln

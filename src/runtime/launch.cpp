@@ -1,0 +1,79 @@
+#include "runtime/launch.hpp"
+
+namespace kiln {
+
+void Launch::build() {
+  kernels_.reserve(plan_.steps.size());
+  for (const Step& step : plan_.steps) {
+    CompiledKernel& kernel = workspace_.find(step.spec);
+    culprit_ = &kernel;
+    workspace_.build(kernel);
+    if (kernel.generated.group_size > kernel.group_limit)
+      throw_opencl(CL_INVALID_WORK_GROUP_SIZE, "sizing a launch");
+    kernels_.push_back(&kernel);
+  }
+  culprit_ = nullptr;
+}
+
+bool Launch::take_memory(bool over_cap) {
+  if (!plan_.constants.empty()) {
+    constants_ = create_buffer(queue_.context, std::ssize(plan_.constants), plan_.constants.data());
+  }
+  return lease_.take(plan_, queue_, over_cap);
+}
+
+cl_mem Launch::memory(const MemoryArgument& argument) const {
+  if (argument.home == Home::caller) return argument.buffer;
+  return argument.home == Home::constants ? constants_.get() : lease_.memory(argument.home, argument.image);
+}
+
+Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<const cl_event> wait,
+                           bool with_event) {
+  culprit_ = &kernel;
+  const std::lock_guard lock(kernel.mutex);
+  cl_uint position = 0;
+  for (const Binding& binding : kernel.generated.bindings) {
+    const Argument value = argument(step, binding);
+    if (const auto* plain = std::get_if<BytesArgument>(&value)) {
+      check(clSetKernelArg(kernel.handle, position++, plain->size, plain->bytes.data()),
+            "setting an argument");
+    } else {
+      cl_mem object = memory(std::get<MemoryArgument>(value));
+      check(clSetKernelArg(kernel.handle, position++, sizeof(cl_mem), &object), "setting an argument");
+    }
+  }
+  const auto group_size = static_cast<std::size_t>(kernel.generated.group_size);
+  const std::size_t items = static_cast<std::size_t>(step.groups) * group_size;
+  cl_event event = nullptr;
+  check(clEnqueueNDRangeKernel(queue_.queue, kernel.handle, 1, nullptr, &items, &group_size,
+                               static_cast<cl_uint>(wait.size()), wait.empty() ? nullptr : wait.data(),
+                               with_event ? &event : nullptr),
+        "launching a kernel");
+  started_ = true;
+  return Event(event);
+}
+
+Event Launch::enqueue(const Options& options) {
+  std::vector<cl_event> wait = options.wait;
+  wait.insert(wait.end(), lease_.after().begin(), lease_.after().end());
+  if (plan_.steps.empty()) {
+    cl_event marker = nullptr;
+    check(
+        clEnqueueMarkerWithWaitList(queue_.queue, static_cast<cl_uint>(wait.size()),
+                                    wait.empty() ? nullptr : wait.data(), options.event ? &marker : nullptr),
+        "enqueuing a marker");
+    return Event(marker);
+  }
+  Event previous;
+  for (std::size_t number = 0; number < plan_.steps.size(); ++number) {
+    const bool last = number + 1 == plan_.steps.size();
+    const bool with_event = last ? options.event || !lease_.empty() : !queue_.in_order;
+    previous = enqueue_step(plan_.steps[number], *kernels_[number], wait, with_event);
+    wait.clear();
+    if (!last && with_event) wait.push_back(previous);
+  }
+  lease_.give_back(previous, queue_, !options.wait.empty());
+  return options.event ? previous : Event();
+}
+
+}  // namespace kiln

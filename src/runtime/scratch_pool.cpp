@@ -1,0 +1,134 @@
+#include "runtime/scratch_pool.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr Index smallest_block = 4096;
+
+template <class Block>
+bool is_idle(Block& block) {
+  if (block.lent) return false;
+  if (block.last_use != nullptr && has_ended(block.last_use)) {
+    block.last_use = {};
+    block.queue = {};
+  }
+  return block.last_use == nullptr;
+}
+
+}  // namespace
+
+Index ScratchPool::held() const {
+  const std::lock_guard lock(mutex_);
+  return held_locked();
+}
+
+Index ScratchPool::held_locked() const {
+  Index bytes = 0;
+  for (const Block& block : blocks_) bytes += block.bytes;
+  return bytes;
+}
+
+Index ScratchPool::size_class(Index bytes) const {
+  Index size = std::max(plan_limit(), bytes);
+  while (size / 2 >= std::max(bytes, smallest_block)) size /= 2;
+  return size;
+}
+
+void ScratchPool::evict_idle(Index wanted) {
+  for (auto block = blocks_.begin(); block != blocks_.end() && held_locked() + wanted > cap_;) {
+    block = is_idle(*block) ? blocks_.erase(block) : std::next(block);
+  }
+}
+
+MemoryHandle ScratchPool::allocate(const Block& block) const {
+  if (block.home == Home::scratch) return create_buffer(context_, block.bytes);
+  if (block.home == Home::counters) {
+    return create_buffer(context_, block.bytes,
+                         std::vector<std::byte>(static_cast<std::size_t>(block.bytes)).data());
+  }
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT32};
+  cl_image_desc shape{};
+  shape.image_type = CL_MEM_OBJECT_IMAGE2D;
+  shape.image_width = static_cast<std::size_t>(block.image.width);
+  shape.image_height = static_cast<std::size_t>(block.image.height);
+  return create<MemoryHandle>("allocating an image", clCreateImage, context_, CL_MEM_READ_WRITE, &format,
+                              &shape, nullptr);
+}
+
+bool ScratchPool::Lease::take_one(const Block& wanted, const QueueInfo& queue, bool over_cap) {
+  Blocks& blocks = pool_.blocks_;
+  const auto borrow = [&](auto usable) {
+    const auto found = std::find_if(blocks.begin(), blocks.end(), [&](Block& block) {
+      return !block.lent && block.home == wanted.home && block.bytes >= wanted.bytes &&
+             block.image.width >= wanted.image.width && block.image.height >= wanted.image.height &&
+             usable(block);
+    });
+    if (found == blocks.end()) return false;
+    found->lent = true;
+    blocks_.push_back(found);
+    return true;
+  };
+  const auto same_queue = [&](const Block& block) { return block.queue == queue.queue; };
+  if (borrow([&](Block& block) { return (queue.in_order && same_queue(block)) || is_idle(block); }))
+    return true;
+
+  Block fresh = wanted;
+  if (fresh.home == Home::scratch && !over_cap) fresh.bytes = pool_.size_class(fresh.bytes);
+  if (fresh.home == Home::counters) fresh.bytes = round_up(fresh.bytes, smallest_block);
+  pool_.evict_idle(fresh.bytes);
+  if (pool_.held_locked() + fresh.bytes > pool_.cap_) {
+    // Waiting for another queue's work, or for gated work, could deadlock a program that is correct.
+    if (borrow([&](const Block& block) { return same_queue(block) && !block.gated; })) {
+      after_.push_back(blocks_.back()->last_use);
+      return true;
+    }
+    if (!over_cap) return false;
+  }
+  fresh.memory = pool_.allocate(fresh);
+  fresh.lent = true;
+  blocks_.push_back(blocks.insert(blocks.end(), std::move(fresh)));
+  return true;
+}
+
+bool ScratchPool::Lease::take(const Plan& plan, const QueueInfo& queue, bool over_cap) {
+  if (plan.images.empty() && plan.scratch_bytes == 0 && plan.counters == 0) return true;
+  const std::lock_guard lock(pool_.mutex_);
+  pool_.evict_idle(0);
+  for (const ImageSize& image : plan.images) {
+    if (!take_one({Home::image, image.width * image.height * 16, image}, queue, over_cap)) return false;
+  }
+  if (plan.scratch_bytes > 0 && !take_one({Home::scratch, plan.scratch_bytes}, queue, over_cap)) return false;
+  if (plan.counters > 0 && !take_one({Home::counters, plan.counters * 4}, queue, over_cap)) return false;
+  started_ = true;
+  return true;
+}
+
+cl_mem ScratchPool::Lease::memory(Home home, Index image) const {
+  if (home == Home::image) return blocks_.at(static_cast<std::size_t>(image))->memory;
+  const auto found =
+      std::find_if(blocks_.begin(), blocks_.end(), [&](auto block) { return block->home == home; });
+  return found == blocks_.end() ? nullptr : (*found)->memory.get();
+}
+
+void ScratchPool::Lease::give_back(const Event& last_use, const QueueInfo& queue, bool gated) {
+  if (blocks_.empty()) return;
+  const std::lock_guard lock(pool_.mutex_);
+  for (const auto block : blocks_) {
+    block->lent = false;
+    block->last_use = last_use;
+    if (block->queue != queue.queue) block->queue = QueueHandle::share(queue.queue);
+    block->gated = gated;
+  }
+  blocks_.clear();
+}
+
+ScratchPool::Lease::~Lease() {
+  if (blocks_.empty()) return;
+  const std::lock_guard lock(pool_.mutex_);
+  for (const auto block : blocks_) {
+    block->lent = false;
+    if (started_) pool_.blocks_.erase(block);
+  }
+}
+
+}  // namespace kiln

@@ -1,0 +1,72 @@
+// Device memory that plans borrow. Memory in flight is lent again only to work that is ordered after it.
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <optional>
+
+#include "plan/plan.hpp"
+#include "runtime/opencl.hpp"
+
+namespace kiln {
+
+class ScratchPool {
+  struct Block {
+    Home home = Home::scratch;
+    Index bytes = 0;
+    ImageSize image{};
+    MemoryHandle memory{};
+    bool lent = false;
+    Event last_use{};  // Empty once it is known to have ended.
+    QueueHandle queue{};
+    bool gated = false;  // The last use had a wait list, which may hold an event that never completes.
+  };
+  using Blocks = std::list<Block>;
+
+ public:
+  ScratchPool(cl_context context, Index cap) : context_(context), cap_(cap) {}
+
+  /// What one plan may use. Sizes double, so a queue's outgrown blocks still in flight fit in the other half.
+  [[nodiscard]] Index plan_limit() const { return cap_ / 2; }
+  /// The bytes that the pool holds.
+  [[nodiscard]] Index held() const;
+
+  /// A plan's memory while its steps are being enqueued. Unless it is returned, it is dropped from the pool,
+  /// and the driver frees it when the steps that were enqueued end.
+  class Lease {
+   public:
+    explicit Lease(ScratchPool& pool) : pool_(pool) {}
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease();
+
+    /// False if other queues have too much in flight, unless `over_cap` allows a block of the plan's own.
+    bool take(const Plan& plan, const QueueInfo& queue, bool over_cap);
+    [[nodiscard]] bool empty() const { return blocks_.empty(); }
+    [[nodiscard]] cl_mem memory(Home home, Index image) const;
+    /// Earlier uses that the plan's first step must wait for.
+    [[nodiscard]] const std::vector<cl_event>& after() const { return after_; }
+    void give_back(const Event& last_use, const QueueInfo& queue, bool gated);
+
+   private:
+    bool take_one(const Block& wanted, const QueueInfo& queue, bool over_cap);
+
+    ScratchPool& pool_;
+    std::vector<Blocks::iterator> blocks_;
+    std::vector<cl_event> after_;
+    bool started_ = false;
+  };
+
+ private:
+  [[nodiscard]] Index held_locked() const;
+  [[nodiscard]] Index size_class(Index bytes) const;
+  void evict_idle(Index wanted);
+  [[nodiscard]] MemoryHandle allocate(const Block& block) const;
+
+  cl_context context_;
+  Index cap_;
+  mutable std::mutex mutex_;
+  Blocks blocks_;
+};
+
+}  // namespace kiln

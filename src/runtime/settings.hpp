@@ -1,0 +1,20 @@
+// The environment variables, read once.
+#pragma once
+
+#include <optional>
+
+#include "kiln/call.hpp"
+#include "model/strategy.hpp"
+
+namespace kiln {
+
+struct Settings {
+  Math math = Math::automatic;         // KILN_MATH
+  std::vector<Strategy> strategies;    // KILN_STRATEGY
+  std::optional<Index> scratch_bytes;  // KILN_SCRATCH_MB
+};
+
+/// Throws, on every call, if a variable has a value that makes no sense.
+const Settings& settings();
+
+}  // namespace kiln

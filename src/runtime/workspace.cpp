@@ -1,0 +1,89 @@
+#include "runtime/workspace.hpp"
+
+#include "runtime/devices.hpp"
+#include "runtime/program.hpp"
+#include "runtime/settings.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr std::ptrdiff_t contexts_kept_per_device = 8;
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<std::shared_ptr<Workspace>> recent_first;
+};
+
+Registry& registry() {
+  // Never destroyed: the driver may be gone by the time static destructors run.
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+Index scratch_cap(const Device& device) {
+  const Index by_default = std::min(device.memory_bytes / 8, Index{4} << 30);
+  return std::min(settings().scratch_bytes.value_or(by_default), 2 * device.max_buffer_bytes);
+}
+
+}  // namespace
+
+std::shared_ptr<Workspace> Workspace::of(cl_context context, cl_device_id id) {
+  std::shared_ptr<Workspace> evicted;  // Released after the lock.
+  const std::lock_guard lock(registry().mutex);
+  auto& list = registry().recent_first;
+  const auto on_device = [&](const auto& workspace) { return workspace->id_ == id; };
+  const auto found = std::find_if(list.begin(), list.end(), [&](const auto& workspace) {
+    return workspace->context_ == context && on_device(workspace);
+  });
+  if (found != list.end()) {
+    std::rotate(list.begin(), found, found + 1);
+    return list.front();
+  }
+  list.insert(list.begin(), std::make_shared<Workspace>(context, id));
+  if (std::count_if(list.begin(), list.end(), on_device) > contexts_kept_per_device) {
+    const auto oldest = std::find_if(list.rbegin(), list.rend(), on_device).base() - 1;
+    evicted = *oldest;
+    list.erase(oldest);
+  }
+  return list.front();
+}
+
+void Workspace::release_all() {
+  std::vector<std::shared_ptr<Workspace>> released;
+  const std::lock_guard lock(registry().mutex);
+  released.swap(registry().recent_first);
+}
+
+Workspace::Workspace(cl_context context, cl_device_id id)
+    : context_(ContextHandle::share(context)),
+      id_(id),
+      device_(describe_device(id)),
+      scratch_(context, scratch_cap(device_)) {}
+
+CompiledKernel& Workspace::find(const KernelSpec& spec) {
+  {
+    const std::shared_lock lock(kernels_mutex_);
+    if (const auto found = kernels_.find(spec); found != kernels_.end()) return found->second;
+  }
+  Kernel generated = spec.kernel();
+  const std::lock_guard lock(kernels_mutex_);
+  const auto [entry, added] = kernels_.try_emplace(spec);
+  if (added) entry->second.generated = std::move(generated);
+  return entry->second;
+}
+
+void Workspace::build(CompiledKernel& kernel) const {
+  if (kernel.ready) return;
+  const std::lock_guard lock(kernel.mutex);
+  if (kernel.ready) return;
+  const ProgramHandle program = build_program(context_, id_, device_, kernel.generated);
+  kernel.handle =
+      create<KernelHandle>("creating a kernel", clCreateKernel, program.get(), kernel.generated.name.c_str());
+  kernel.group_limit = static_cast<int>(
+      query<std::size_t>(clGetKernelWorkGroupInfo, kernel.handle.get(), id_, CL_KERNEL_WORK_GROUP_SIZE));
+  // NVIDIA's driver reports 256 whatever the kernel, and compiles for the size that it requires.
+  if (device_.nvidia_architecture != 0) kernel.group_limit = device_.max_group;
+  kernel.ready = true;
+}
+
+}  // namespace kiln

@@ -1,0 +1,59 @@
+// What Kiln keeps for one device in one context: compiled kernels, scratch memory and probe results.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <shared_mutex>
+#include <unordered_map>
+
+#include "runtime/scratch_pool.hpp"
+
+namespace kiln {
+
+struct CompiledKernel {
+  Kernel generated;
+  KernelHandle handle;  // Empty until a build succeeds.
+  int group_limit = 0;  // The largest group that the driver launches it with.
+  std::atomic<bool> ready = false;
+  /// Held while building, and from setting the arguments until the launch.
+  std::mutex mutex;
+};
+
+class Workspace {
+ public:
+  /// Workspaces live in a short list of the most recently used, so that released contexts are let go.
+  static std::shared_ptr<Workspace> of(cl_context context, cl_device_id id);
+  static void release_all();
+
+  Workspace(cl_context context, cl_device_id id);
+
+  [[nodiscard]] cl_context context() const { return context_; }
+  [[nodiscard]] cl_device_id device_id() const { return id_; }
+  [[nodiscard]] const Device& device() const { return device_; }
+  ScratchPool& scratch() { return scratch_; }
+
+  /// Generates the kernel if this is its first use.
+  CompiledKernel& find(const KernelSpec& spec);
+  /// Builds it once, however many threads ask. Throws if the driver refuses it.
+  void build(CompiledKernel& kernel) const;
+
+  /// Features whose probe has run, and those of them that failed.
+  std::atomic<Features> probed = 0;
+  std::atomic<Features> failed = 0;
+  std::mutex probing;
+
+ private:
+  struct SpecHash {
+    std::size_t operator()(const KernelSpec& spec) const { return spec.hash(); }
+  };
+
+  ContextHandle context_;
+  cl_device_id id_;
+  Device device_;
+  ScratchPool scratch_;
+  std::shared_mutex kernels_mutex_;
+  std::unordered_map<KernelSpec, CompiledKernel, SpecHash> kernels_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,124 @@
+#include "tile/array.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr int widest_vector = 16;
+
+std::string suffix(int count) { return count == 1 ? "" : std::to_string(count); }
+
+Value unsigned_constant(Index value) { return {std::to_string(value) + 'u', Base::u32}; }
+
+Value bfloat16_bits(const Value& value) {
+  const Value bits = reinterpret(value, Base::u32);
+  return (bits + unsigned_constant(0x7fff) + ((bits >> 16) & unsigned_constant(1))) >> 16;
+}
+
+}  // namespace
+
+Base storage_base(Type type) { return is_16_bit(type) ? Base::u16 : arithmetic_base(type); }
+
+Value round_to_bfloat16(const Value& value) { return reinterpret(bfloat16_bits(value) << 16, Base::f32); }
+
+Array Array::allocate(Builder& builder, std::string_view name, Space space, Type type, Index count,
+                      int alignment) {
+  return {builder, builder.array(name, space, storage_base(type), count * components(type), alignment), type};
+}
+
+Array Array::advanced(std::string_view name, const Value& index) const {
+  return {*builder_, builder_->advance(name, pointer_, index * components(type_)), type_};
+}
+
+Value Array::load_scalars(const Value& first, int count, bool aligned) const {
+  if (type_ == Type::f16 && (!aligned || count == 1 || count > 8)) {
+    return call("vload_half" + suffix(count), {0, pointer_.at(first, "half")}, Base::f32, count);
+  }
+  Value raw = pointer_[first];
+  if (count > 1 && aligned && count * bytes_of(pointer_.base) <= 16) {
+    raw = Value('*' + pointer_.at(first, type_name(pointer_.base, count)).text(), pointer_.base, count, 0);
+  } else if (count > 1 && aligned) {
+    return join({load_scalars(first, count / 2, true), load_scalars(first + count / 2, count / 2, true)});
+  } else if (count > 1) {
+    raw = call("vload" + suffix(count), {0, pointer_.at(first)}, pointer_.base, count);
+  }
+  if (type_ == Type::f16) {
+    // Compilers split vload_half into scalar loads, so fetch the bits whole and convert them in registers.
+    const Pointer bits{'&' + builder_->var("bits", raw).text(), Base::u16, Space::registers};
+    return call("vload_half" + suffix(count), {0, bits.at(0, "half")}, Base::f32, count);
+  }
+  return type_ == Type::bf16 ? reinterpret(convert(raw, Base::u32) << 16, Base::f32) : raw;
+}
+
+Number Array::load(const Value& index, int run, bool aligned) const {
+  if (!is_complex(type_)) return {builder_->let("loaded", load_scalars(index, run, aligned))};
+  if (2 * run > widest_vector)
+    return join({load(index, run / 2, aligned), load(index + run / 2, run / 2, aligned)});
+  const Value pairs = builder_->let("loaded", load_scalars(index * 2, 2 * run, aligned));
+  return {lanes(pairs, 0, run, 2), lanes(pairs, 1, run, 2)};
+}
+
+Number Array::load_if(const Value& condition, const Value& index) const {
+  const int count = components(type_);
+  const Value scalars = builder_->let("loaded", choose(condition, load_scalars(index * count, count, false),
+                                                       zero(arithmetic_base(type_), count)));
+  return count == 1 ? Number{scalars} : Number{lane(scalars, 0), lane(scalars, 1)};
+}
+
+void Array::store_scalars(const Value& first, const Value& scalars, bool aligned) const {
+  const int count = scalars.width();
+  if (aligned && count * bytes_of(pointer_.base) > 16) {
+    const Value whole = builder_->let("stored", scalars);
+    store_scalars(first, lanes(whole, 0, count / 2), true);
+    store_scalars(first + count / 2, lanes(whole, count / 2, count / 2), true);
+    return;
+  }
+  Value raw = scalars;
+  if (type_ == Type::f16) {
+    const std::string store_half = "vstore_half" + suffix(count) + "_rte";
+    if (!aligned || count == 1)
+      return builder_->run(call(store_half, {scalars, 0, pointer_.at(first, "half")}));
+    raw = builder_->declare("bits", Base::u16, count);
+    const Pointer bits{'&' + raw.text(), Base::u16, Space::registers};
+    builder_->run(call(store_half, {scalars, 0, bits.at(0, "half")}));
+  } else if (type_ == Type::bf16) {
+    const Value value = builder_->let("stored", scalars);
+    raw = convert(choose(equal(value, value), bfloat16_bits(value), unsigned_constant(0x7fc0)), Base::u16);
+  }
+  if (count == 1) {
+    builder_->assign(pointer_[first], raw);
+  } else if (aligned) {
+    builder_->assign(
+        Value('*' + pointer_.at(first, type_name(pointer_.base, count)).text(), pointer_.base, count), raw);
+  } else {
+    builder_->run(call("vstore" + suffix(count), {raw, 0, pointer_.at(first)}));
+  }
+}
+
+void Array::store(const Value& index, const Number& value, bool aligned) const {
+  if (!is_complex(type_)) return store_scalars(index, value.re, aligned);
+  const int run = value.width();
+  const Number parts =
+      let(*builder_, "stored", {value.re, value.complex() ? value.im : zero(value.re.base(), run)});
+  const int piece = std::min(run, widest_vector / 2);
+  for (int first = 0; first < run; first += piece) {
+    const Number some = lanes(parts, first, piece);
+    store_scalars((index + first) * 2, interleave(some.re, some.im), aligned);
+  }
+}
+
+Number read_scalar(Builder& builder, const std::string& name, int slot, Type type, ScalarSource source,
+                   const Value& item) {
+  const Base base = arithmetic_base(type);
+  if (source == ScalarSource::value) {
+    const Value value = builder.parameter({Binding::Source::scalar, slot, base, components(type), name});
+    return is_complex(type) ? Number{lane(value, 0), lane(value, 1)} : Number{value};
+  }
+  const Array memory(builder,
+                     builder.buffer({Binding::Source::scalar_buffer, slot, base, 1, name + "_buffer"}, false),
+                     arithmetic_type(type));
+  const Value offset =
+      builder.parameter({Binding::Source::scalar_offset, slot, Base::i64, 1, name + "_offset"});
+  return memory.load(source == ScalarSource::list ? offset + item : offset);
+}
+
+}  // namespace kiln

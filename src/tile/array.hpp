@@ -1,0 +1,58 @@
+// Elements of one type in global, local or private memory. Loads convert to the arithmetic type.
+#pragma once
+
+#include "emit/number.hpp"
+#include "kiln/call.hpp"
+
+namespace kiln {
+
+/// The scalar that holds `type`, or one component of it, in memory.
+Base storage_base(Type type);
+
+/// Indices count elements. A run is 1, 2, 4, 8 or 16 consecutive elements; `aligned` promises that it starts
+/// at a multiple of its own size, or of 16 bytes.
+class Array {
+ public:
+  Array(Builder& builder, Pointer pointer, Type type)
+      : builder_(&builder), pointer_(std::move(pointer)), type_(type) {}
+  static Array allocate(Builder& builder, std::string_view name, Space space, Type type, Index count,
+                        int alignment = 16);
+
+  [[nodiscard]] Type type() const { return type_; }
+  [[nodiscard]] const Pointer& pointer() const { return pointer_; }
+  [[nodiscard]] Array advanced(std::string_view name, const Value& index) const;
+  /// For inline PTX.
+  [[nodiscard]] Value address(const Value& index) const {
+    return pointer_.address(index * components(type_));
+  }
+
+  /// Reads memory at this point in the kernel.
+  [[nodiscard]] Number load(const Value& index, int run = 1, bool aligned = false) const;
+  /// One element, or zero without touching memory if `condition` fails.
+  [[nodiscard]] Number load_if(const Value& condition, const Value& index) const;
+  void store(const Value& index, const Number& value, bool aligned = false) const;
+
+ private:
+  [[nodiscard]] Value load_scalars(const Value& first, int count, bool aligned) const;
+  void store_scalars(const Value& first, const Value& scalars, bool aligned) const;
+
+  Builder* builder_;
+  Pointer pointer_;
+  Type type_;
+};
+
+/// The nearest bfloat16, as a float. Not for NaN.
+Value round_to_bfloat16(const Value& value);
+
+enum class ScalarSource : std::uint8_t { value, buffer, list };
+
+constexpr ScalarSource source_of(const Scalar& scalar) {
+  if (scalar.listed) return ScalarSource::list;
+  return scalar.in_buffer ? ScalarSource::buffer : ScalarSource::value;
+}
+
+/// The step's scalar `slot` in the arithmetic of `type`. A listed one is read for batch item `item`.
+Number read_scalar(Builder& builder, const std::string& name, int slot, Type type, ScalarSource source,
+                   const Value& item = 0);
+
+}  // namespace kiln
