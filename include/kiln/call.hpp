@@ -90,6 +90,12 @@ struct Convolution {
   bool flip_kernel = false;
 };
 
+/// What errors call a routine and its operands, where that differs from the operation's own names.
+struct Names {
+  std::string_view routine;
+  std::array<std::string_view, 5> operands{};
+};
+
 struct Call {
   Operation operation = Operation::gemm;
   std::array<View, 5> operands{};
@@ -99,6 +105,7 @@ struct Call {
   Epilogue epilogue{};
   Convolution convolution{};
   Index index_base = 0;  // What amax and its relatives call the first element. An empty vector gives 0.
+  Names names{};
 };
 
 /// How single-precision products may be computed.

@@ -17,8 +17,7 @@ struct Use {
 /// Returns the alignment of the buffer's first byte.
 std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, cl_context context) {
   const auto refusal = [&](Fault fault, std::string_view reason) {
-    return Error(fault,
-                 fmt::format("{}: {} ({}) {}", info(call.operation).name, use.name, describe(view), reason),
+    return Error(fault, fmt::format("{}: {} ({}) {}", routine_name(call), use.name, describe(view), reason),
                  std::string(use.name), fault == Fault::buffer ? CL_INVALID_MEM_OBJECT : 0);
   };
   cl_mem_object_type kind = 0;

@@ -67,14 +67,19 @@ void check_operation(Call& call) {
 }  // namespace
 
 std::string_view operand_name(const Call& call, std::size_t index) {
-  return info(call.operation).roles.at(index).name;
+  const std::string_view given = call.names.operands.at(index);
+  return given.empty() ? info(call.operation).roles.at(index).name : given;
+}
+
+std::string_view routine_name(const Call& call) {
+  return call.names.routine.empty() ? info(call.operation).name : call.names.routine;
 }
 
 void refuse(const Call& call, std::size_t index, Fault fault, std::string_view reason) {
   const std::string_view name = operand_name(call, index);
   const View& view = call.operands.at(index);
   throw Error(fault,
-              fmt::format("{}: {} ({}) {}", info(call.operation).name, name,
+              fmt::format("{}: {} ({}) {}", routine_name(call), name,
                           view.type > Type::i64 ? "?" : describe(view), reason),
               std::string(name));
 }

@@ -14,7 +14,8 @@ Call check_shapes(Call call);
 /// Checks the buffers, the precision and the wait list against the queue, and notes each buffer's alignment.
 void check_resources(Call& call, const Options& options, const QueueInfo& queue, const Device& device);
 
-/// What errors call operand `index`.
+/// What errors call the routine, and operand `index`.
+std::string_view routine_name(const Call& call);
 std::string_view operand_name(const Call& call, std::size_t index);
 
 /// Throws an Error about operand `index`, with its values in the message.
