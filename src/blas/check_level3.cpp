@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "blas/validate.hpp"
-#include "kernels/expression.hpp"
+#include "kernels/matmul/expression.hpp"
 
 namespace kiln {
 namespace {

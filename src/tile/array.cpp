@@ -84,6 +84,11 @@ void Array::store_scalars(const Value& first, const Value& scalars, bool aligned
     const Value value = builder_->let("stored", scalars);
     raw = convert(choose(equal(value, value), bfloat16_bits(value), unsigned_constant(0x7fc0)), Base::u16);
   }
+  store_bits(first, raw, aligned);
+}
+
+void Array::store_bits(const Value& first, const Value& raw, bool aligned) const {
+  const int count = raw.width();
   if (count == 1) {
     builder_->assign(pointer_[first], raw);
   } else if (aligned) {

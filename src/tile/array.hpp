@@ -31,6 +31,8 @@ class Array {
   /// One element, or zero without touching memory if `condition` fails.
   [[nodiscard]] Number load_if(const Value& condition, const Value& index) const;
   void store(const Value& index, const Number& value, bool aligned = false) const;
+  /// Stores scalars that are already in the storage format.
+  void store_bits(const Value& first, const Value& raw, bool aligned) const;
 
  private:
   [[nodiscard]] Value load_scalars(const Value& first, int count, bool aligned) const;

@@ -1,4 +1,4 @@
-#include "kernels/expression.hpp"
+#include "kernels/matmul/expression.hpp"
 
 #include <fmt/core.h>
 

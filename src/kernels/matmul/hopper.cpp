@@ -1,0 +1,298 @@
+// The Hopper pipeline. One work-item starts tensor copies into a ring of stages, warpgroups multiply them,
+// and memory barriers pass each stage back and forth. A group works through several tiles, so the copies for
+// the next one overlap the output of the last.
+#include "tile/hopper.hpp"
+
+#include <utility>
+
+#include "kernels/matmul/guard.hpp"
+#include "kernels/matmul/work.hpp"
+
+namespace kiln::matmul {
+namespace {
+
+/// One side's position in the ring of stages.
+class Ring {
+ public:
+  Ring(Builder& builder, const ProductSpec& spec)
+      : builder_(builder),
+        stages_(spec.strategy.stages),
+        a_(spec.local_layout(view_a)),
+        b_(spec.local_layout(view_b)),
+        memory_(Array::allocate(builder, "ring", Space::local, a_.type, spec.local_bytes() / 2, 1024)),
+        stage_(builder.var("stage", 0)),
+        parity_(builder.var("parity", 0)) {}
+
+  [[nodiscard]] const Value& stage() const { return stage_; }
+  [[nodiscard]] const Value& parity() const { return parity_; }
+  [[nodiscard]] int stage_bytes() const { return a_.bytes() + b_.bytes(); }
+  [[nodiscard]] LocalTile a() const { return {memory_.advanced("a_tile", stage_ * (stage_bytes() / 2)), a_}; }
+  [[nodiscard]] LocalTile b() const {
+    return {memory_.advanced("b_tile", stage_ * (stage_bytes() / 2) + a_.size()), b_};
+  }
+  [[nodiscard]] MemoryBarrier filled(const Value& stage) const { return barrier(2 * stage); }
+  [[nodiscard]] MemoryBarrier emptied(const Value& stage) const { return barrier(2 * stage + 1); }
+
+  void advance() const {
+    builder_.add_to(stage_, 1);
+    builder_.when(equal(stage_, stages_), [&] {
+      builder_.assign(stage_, 0);
+      builder_.assign(parity_, parity_ ^ 1);
+    });
+  }
+
+ private:
+  [[nodiscard]] MemoryBarrier barrier(const Value& number) const {
+    return {builder_, memory_.address(stages_ * stage_bytes() / 2 + 4 * number)};
+  }
+
+  Builder& builder_;
+  int stages_;
+  LocalLayout a_;
+  LocalLayout b_;
+  Array memory_;
+  Value stage_;
+  Value parity_;
+};
+
+Pointer tensor_maps(Builder& builder, bool writable) {
+  const Pointer buffer =
+      builder.buffer({Binding::Source::buffer, view_helper, Base::u32, 1, "maps_buffer"}, writable);
+  return builder.advance(
+      "maps", buffer, builder.parameter({Binding::Source::offset, view_helper, Base::i64, 1, "maps_offset"}));
+}
+
+Value map_address(const Pointer& maps, ViewSlot factor) {
+  return maps.address(factor * tensor_map_bytes / 4);
+}
+
+Value item_stride(Builder& builder, ViewSlot factor) {
+  return builder.parameter({Binding::Source::batch_stride, factor, Base::i64, 1,
+                            factor == view_a ? "a_batch_stride" : "b_batch_stride"});
+}
+
+void for_each_work(Builder& builder, const ProductSpec& spec, std::string_view expression,
+                   const std::function<void(const Work&)>& body) {
+  builder.loop(
+      "work", builder.group(), work_count(builder), builder.groups(),
+      [&](const Value& number) {
+        const Work work(builder, spec, expression, number);
+        builder.when(!work.is_idle(), [&] { body(work); });
+      },
+      Builder::rolled);
+}
+
+void produce(Builder& builder, ProductSpec spec, const Ring& ring) {
+  spec.output.activation = Activation::none;
+  const Pointer maps = tensor_maps(builder, false);
+  for (const ViewSlot factor : {view_a, view_b}) acquire_tensor_map(builder, map_address(maps, factor));
+  for_each_work(builder, spec, {}, [&](const Work& work) {
+    const auto item = [&](ViewSlot factor) {
+      return choose(equal(item_stride(builder, factor), 0), 0, work.item);
+    };
+    builder.loop(
+        "k", work.k.begin, work.k.end, spec.strategy.tile_k,
+        [&](const Value& k) {
+          // A new barrier counts as having just completed the other parity, so the first lap does not wait.
+          ring.emptied(ring.stage()).wait(ring.parity() ^ 1);
+          const MemoryBarrier arrival = ring.filled(ring.stage());
+          arrival.expect(ring.stage_bytes());
+          copy_tile(ring.a(), map_address(maps, view_a), work.region.row, k, item(view_a), arrival);
+          copy_tile(ring.b(), map_address(maps, view_b), work.region.col, k, item(view_b), arrival);
+          ring.advance();
+        },
+        Builder::rolled);
+  });
+}
+
+class Consumer {
+ public:
+  Consumer(Builder& builder, const ProductSpec& spec, const Ring& ring, const Value& warpgroup)
+      : builder_(builder),
+        spec_(spec),
+        strategy_(spec.strategy),
+        ring_(ring),
+        warpgroup_(warpgroup),
+        row_(builder.let("warpgroup_row",
+                         warpgroup % (strategy_.tile_m / strategy_.item_m) * strategy_.item_m)),
+        col_(builder.let("warpgroup_col",
+                         warpgroup / (strategy_.tile_m / strategy_.item_m) * strategy_.item_n)),
+        warp_col_(builder.let("warp_col", col_ + builder.item() % warpgroup_size / warp_size * 16)),
+        layout_(warp_layout(builder, row_, warp_col_, strategy_.item_m, 16)) {
+    // A warp holds 16 of each 64 columns.
+    layout_.cols = {layout_.cols.base, strategy_.item_n / 32, 2, 8, warpgroup_cols};
+    if (takes_turns()) builder.when(equal(warpgroup, 1), [&] { builder.ptx({"bar.arrive 1, 256;"}); });
+  }
+
+  void do_work(const Work& work) const {
+    const Tile tile(builder_, "sum", spec_.type, layout_);
+    const Value held = builder_.var("held", -1);
+    builder_.loop(
+        "k", work.k.begin, work.k.end, strategy_.tile_k,
+        [&](const Value&) {
+          ring_.filled(ring_.stage()).wait(ring_.parity());
+          if (strategy_.bf16x3) {
+            multiply_planes(tile, work.terms());
+          } else {
+            // The products stay in flight, and the stage is held, until the next stage's are issued.
+            multiply_in_place(tile);
+            release(held, held >= 0);
+            builder_.assign(held, ring_.stage());
+          }
+          ring_.advance();
+        },
+        Builder::rolled);
+    if (!strategy_.bf16x3) {
+      Values all;
+      for (int col = 0; col < strategy_.item_n; col += warpgroup_cols) {
+        const Values some = sums(tile, 0, strategy_.item_m, col, 0);
+        all.insert(all.end(), some.begin(), some.end());
+      }
+      await_chains(builder_, all);
+      release(held, held >= 0);
+    }
+    work.output.write(tile, work.placement(false));
+  }
+
+ private:
+  [[nodiscard]] bool takes_turns() const {
+    return strategy_.bf16x3 && spec_.workers() == 2 && (spec_.experiment & 2) != 0;
+  }
+
+  /// The registers of one instruction, in its order.
+  static Values sums(const Tile& tile, int row, int rows, int col, int component) {
+    Values registers;
+    for (int index = 0; index < rows / 2; ++index) {
+      registers.push_back(
+          tile.at(row / 4 + index / 4 * 2 + index % 2, col / 32 + index / 2 % 2).part(component));
+    }
+    return registers;
+  }
+
+  void release(const Value& stage, const Value& wanted) const {
+    builder_.when(wanted && equal(builder_.item() % warp_size, 0), [&] { ring_.emptied(stage).arrive(); });
+  }
+
+  void multiply_in_place(const Tile& tile) const {
+    const LocalTile a = ring_.a();
+    const LocalTile b = ring_.b();
+    WarpgroupChain chain(builder_, spec_.a.type);
+    for (int k = 0; k < strategy_.tile_k; k += wgmma_depth) {
+      for (int col = 0; col < strategy_.item_n; col += warpgroup_cols) {
+        chain.add(sums(tile, 0, strategy_.item_m, col, 0), {a, 0, row_, k}, {b, 0, col_ + col, k}, {}, false,
+                  false);
+      }
+    }
+    chain.issue(1);
+  }
+
+  // Tensor cores truncate as they add, so each stage is summed apart and joins the total by a rounded
+  // addition. b's fragments serve six products or more each, which is worth the trip through registers.
+  void multiply_planes(const Tile& tile, const Terms& terms) const {
+    const LocalTile a = ring_.a();
+    const LocalTile b = ring_.b();
+    const bool shared = (spec_.experiment & 1) != 0;
+    std::vector<Fragments> fragments;
+    for (int k = 0; !shared && k < strategy_.tile_k; k += wgmma_depth) {
+      fragments.push_back(
+          load_fragments(builder_, b, matrix_instruction(Type::bf16, false), warp_col_, 16, k));
+    }
+    const int rows = strategy_.item_m == 256 ? 128 : strategy_.item_m == 192 ? 96 : strategy_.item_m;
+    for (int row = 0; row < strategy_.item_m; row += rows) {
+      for (int component = 0; component < components(spec_.type); ++component) {
+        Values partial;
+        for (int index = 0; index < rows / 2; ++index)
+          partial.push_back(builder_.declare("partial", Base::f32));
+        WarpgroupChain chain(builder_, Type::bf16);
+        bool first = true;
+        for (const Term& term : terms.of_component[component]) {
+          for (int k = 0; k < strategy_.tile_k; k += wgmma_depth) {
+            Values cols;
+            for (int index = 0; !shared && index < 4; ++index)
+              cols.push_back(fragments[k / wgmma_depth][term.b][index % 2][index / 2]);
+            chain.add(partial, {a, term.a, row_ + row, k}, {b, term.b, col_, k}, cols, term.negate,
+                      std::exchange(first, false));
+          }
+        }
+        if (takes_turns()) {
+          builder_.ptx({.text = "bar.sync %0, 256;", .read = {warpgroup_ + 1}});
+          chain.issue(1);
+          builder_.ptx({.text = "bar.arrive %0, 256;", .read = {2 - warpgroup_}});
+          await_chains(builder_, partial);
+        } else {
+          chain.issue(0);
+        }
+        if (row + rows == strategy_.item_m && component + 1 == components(spec_.type))
+          release(ring_.stage(), Value::truth(true));
+        const Values totals = sums(tile, row, rows, 0, component);
+        for (std::size_t index = 0; index < totals.size(); ++index)
+          builder_.add_to(totals[index], partial[index]);
+      }
+    }
+  }
+
+  Builder& builder_;
+  const ProductSpec& spec_;
+  const Strategy& strategy_;
+  const Ring& ring_;
+  Value warpgroup_;
+  Value row_;
+  Value col_;
+  Value warp_col_;
+  TileLayout layout_;
+};
+
+}  // namespace
+
+void generate_hopper(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+  const int consumers = spec.workers();
+  const Ring ring(builder, spec);
+  builder.when(equal(builder.item(), 0), [&] {
+    builder.loop("each", 0, spec.strategy.stages, 1, [&](const Value& stage) {
+      ring.filled(stage).initialise(1);
+      ring.emptied(stage).initialise(consumers * warpgroup_size / warp_size);
+    });
+    fence_for_asynchronous(builder);
+  });
+  builder.barrier();
+
+  // The shuffle tells the compiler that a warp agrees, which keeps descriptors in its uniform registers.
+  const Value warpgroup = builder.declare("warpgroup", Base::i32);
+  builder.ptx({.text = "shfl.sync.idx.b32 %0, %1, 0, 31, -1;",
+               .written = {warpgroup},
+               .read = {builder.item() / warpgroup_size}});
+  // The producer gives up registers so that the consumers can have more than an equal share.
+  constexpr int producer_registers = 40;
+  const int equal_share = 512 / (consumers + 1) / 8 * 8;
+  const int consumer_registers = (equal_share * (consumers + 1) - producer_registers) / consumers / 8 * 8;
+  builder.when(
+      equal(warpgroup, consumers),
+      [&] {
+        if (consumers > 1) set_registers(builder, producer_registers, false);
+        builder.when(equal(builder.item() % warpgroup_size, 0), [&] { produce(builder, spec, ring); });
+      },
+      [&] {
+        if (consumers > 1) set_registers(builder, consumer_registers, true);
+        const Consumer consumer(builder, spec, ring, warpgroup);
+        for_each_work(builder, spec, expression, [&](const Work& work) { consumer.do_work(work); });
+      });
+}
+
+void generate(Builder& builder, const PrepareSpec& spec) {
+  const ProductSpec& product = spec.product;
+  builder.start("matmul_prepare", 1);
+  if (spec.clears_guard != 0) clear_guard(builder);
+  if (product.strategy.pipeline != Pipeline::hopper) return;
+  const Pointer maps = tensor_maps(builder, true);
+  builder.loop("word", 0, 2 * tensor_map_bytes / 4, 1,
+               [&](const Value& word) { builder.assign(maps[word], 0); });
+  for (const ViewSlot factor : {view_a, view_b}) {
+    const Operand source(builder, factor == view_a ? "a" : "b", factor,
+                         factor == view_a ? product.a : product.b, false);
+    const Value stride = item_stride(builder, factor);
+    write_tensor_map(map_address(maps, factor), source, product.local_layout(factor),
+                     choose(equal(stride, 0), 1, work_count(builder)), stride);
+  }
+}
+
+}  // namespace kiln::matmul

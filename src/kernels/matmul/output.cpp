@@ -1,0 +1,183 @@
+#include "kernels/matmul/output.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace kiln::matmul {
+namespace {
+
+// A GPU reads this many cells of c before it writes any, so that the reads' latencies overlap.
+constexpr int cells_in_flight = 8;
+
+std::string activation_body(Activation activation, std::string_view expression, Base base) {
+  if (activation == Activation::relu) return "x < 0 ? 0 : x";
+  if (activation == Activation::custom) return fmt::format("(\n{}\n  )", expression);
+  const Value x("x", base);
+  return (Value::real(0.5, base) * x * call("erfc", {x * Value::real(-M_SQRT1_2, base)})).text();
+}
+
+}  // namespace
+
+Output::Output(Builder& builder, const OutputSpec& spec, std::string_view expression, const Value& item,
+               const Value& c_item)
+    : builder_(builder),
+      spec_(spec),
+      c_(builder, "c", view_c, spec.c, true, c_item),
+      alpha_(read_scalar(builder, "alpha", scalar_alpha, spec.c.type, spec.alpha, item)),
+      beta_(read_scalar(builder, "beta", scalar_beta, spec.c.type, spec.beta, item)) {
+  if (spec.has_bias) bias_.emplace(builder, "bias", view_bias, spec.bias, false, item);
+  if (spec.activation == Activation::none) return;
+  const Base base = arithmetic_base(spec.c.type);
+  builder.define(
+      fmt::format("{0} activate(const {0} x, const long row, const long col) {{\n  return {1};\n}}\n\n",
+                  type_name(base), activation_body(spec.activation, expression, base)));
+}
+
+Output Output::continuing(const Value& first) const {
+  Output later = *this;
+  later.beta_ = let(builder_, "beta_now", choose(first, beta_, filled(spec_.c.type, 1)));
+  return later;
+}
+
+Value Output::is_whole(const Placement& place, const Region& region) const {
+  const auto owned = [](const Value& at, const Value& origin, const Value& own) {
+    return origin.text() == own.text() ? Value::truth(true) : at >= own;
+  };
+  return owned(region.row, place.row, place.own_row) && owned(region.col, place.col, place.own_col) &&
+         c_.is_plain(region);
+}
+
+Output::Cell Output::masked(const Placement& place, const Value& row, const Value& col,
+                            const Number& sum) const {
+  const Value i = builder_.let("i", row);
+  const Value j = builder_.let("j", col);
+  return {i, j, sum,
+          builder_.let("wanted",
+                       i >= place.own_row && j >= place.own_col && c_.contains(i, j) && c_.stores(i, j))};
+}
+
+Value Output::activated(const Cell& cell, const Value& value) const {
+  Values results;
+  for (int index = 0; index < value.width(); ++index) {
+    Values arguments{lane(value, index), 0, 0};
+    if (spec_.activation == Activation::custom) {
+      arguments[spec_.transposed ? 2 : 1] =
+          builder_.integer("row_origin", integer_row_origin) + cell.row + index;
+      arguments[spec_.transposed ? 1 : 2] = builder_.integer("col_origin", integer_col_origin) + cell.col;
+    }
+    results.push_back(call("activate", arguments));
+  }
+  return join(results);
+}
+
+void Output::update(const std::vector<Cell>& cells) const {
+  const auto fetch = [&](const Operand& from, const Cell& cell) {
+    return cell.wanted.constant() ? from.load(cell.row, cell.col, cell.sum.width(), true)
+                                  : from.read(cell.row, cell.col, cell.wanted);
+  };
+  Numbers results;
+  for (const Cell& cell : cells)
+    results.push_back(var(builder_, "result", scaled(alpha_, let(builder_, "sum", cell.sum))));
+  builder_.when(!is_zero(beta_), [&] {
+    Numbers old;
+    for (const Cell& cell : cells) old.push_back(fetch(c_, cell));
+    for (std::size_t index = 0; index < cells.size(); ++index)
+      add_to(builder_, results[index], scaled(beta_, old[index]));
+  });
+  for (std::size_t index = 0; bias_ && index < cells.size(); ++index)
+    add_to(builder_, results[index], fetch(*bias_, cells[index]));
+  for (std::size_t index = 0; index < cells.size(); ++index) {
+    const Cell& cell = cells[index];
+    Number result = results[index];
+    if (spec_.activation != Activation::none) result.re = activated(cell, result.re);
+    if (spec_.c.diagonal == Diagonal::real && !cell.wanted.constant()) {
+      result = choose(equal(cell.row, cell.col), Number{result.re}, result);
+    }
+    builder_.when(cell.wanted, [&] { c_.store(cell.row, cell.col, result, true); });
+  }
+}
+
+void Output::write_whole(const Tile& tile, const Placement& place) const {
+  const TileLayout& layout = tile.layout();
+  const Value row = builder_.let("first_row", place.row + layout.rows.base);
+  const Value col = builder_.let("first_col", place.col + layout.cols.base);
+  std::vector<Cell> cells;
+  for (int j = 0; j < layout.cols.count; ++j) {
+    for (int i = 0; i < layout.rows.count; i += layout.rows.inner) {
+      cells.push_back(
+          {row + layout.rows.offset(i), col + layout.cols.offset(j), tile.run(i / layout.rows.inner, j)});
+      if (std::ssize(cells) < cells_in_flight) continue;
+      update(cells);
+      cells.clear();
+    }
+  }
+  if (!cells.empty()) update(cells);
+}
+
+// Registers cannot be indexed, so the tile goes through a private array: loops keep this rare path short.
+void Output::write_ragged(const Tile& tile, const Placement& place) const {
+  const TileLayout& layout = tile.layout();
+  const int run = layout.run();
+  const int bunches = layout.rows.count / layout.rows.inner;
+  const int runs = bunches * layout.cols.count;
+  const Array sums = Array::allocate(builder_, "sums", Space::registers, tile.type(), Index{runs} * run, 64);
+  for (int index = 0; index < runs; ++index)
+    sums.store(index * run, tile.run(index % bunches, index / bunches));
+  const auto row_of = [&](const Value& index) {
+    return place.row + layout.rows.base + index % bunches * layout.rows.outer_stride;
+  };
+  const auto col_of = [&](const Value& index) {
+    return place.col + layout.cols.base + layout.cols.offset(index / bunches);
+  };
+
+  if (builder_.group_size() > 1) {
+    const int together = std::gcd(runs, std::max(1, cells_in_flight / run));
+    builder_.loop(
+        "first_run", 0, runs, together,
+        [&](const Value& first) {
+          std::vector<Cell> cells;
+          for (int element = 0; element < together * run; ++element) {
+            const Value index = first + element / run;
+            cells.push_back(masked(place, row_of(index) + element % run, col_of(index),
+                                   sums.load(first * run + element)));
+          }
+          update(cells);
+        },
+        Builder::rolled);
+    return;
+  }
+  builder_.loop(
+      "run", 0, runs, 1,
+      [&](const Value& index) {
+        const Region region{builder_.let("run_row", row_of(index)), builder_.let("run_col", col_of(index)),
+                            run, 1};
+        builder_.when(
+            is_whole(place, region),
+            [&] {
+              update({{region.row, region.col, sums.load(index * run, run)}});
+            },
+            [&] {
+              const Value count =
+                  builder_.let("count", choose(c_.is_outside(region) || region.col >= c_.cols(), 0,
+                                               min(c_.rows() - region.row, run)));
+              builder_.loop(
+                  "element", 0, count, 1,
+                  [&](const Value& element) {
+                    update(
+                        {masked(place, region.row + element, region.col, sums.load(index * run + element))});
+                  },
+                  Builder::rolled);
+            });
+      },
+      Builder::rolled);
+}
+
+void Output::write(const Tile& tile, const Placement& place) const {
+  builder_.when(
+      is_whole(place, {place.row, place.col, place.rows, place.cols}), [&] { write_whole(tile, place); },
+      [&] { write_ragged(tile, place); });
+}
+
+}  // namespace kiln::matmul

@@ -1,0 +1,59 @@
+// The output stage of every pipeline: scaling, bias, activation, ragged edges and triangles of c.
+#pragma once
+
+#include "kernels/matmul/specs.hpp"
+#include "tile/operand.hpp"
+#include "tile/tile.hpp"
+
+namespace kiln::matmul {
+
+/// A tile at the far edge may move back to lie inside the matrix. It then computes from (`row`, `col`) but
+/// writes only from (`own_row`, `own_col`).
+struct Placement {
+  Value row;
+  Value col;
+  Value own_row;
+  Value own_col;
+  int rows = 1;
+  int cols = 1;
+};
+
+class Output {
+ public:
+  /// `item` is the call's batch item, and `c_item` that of c, which differs for partial results.
+  Output(Builder& builder, const OutputSpec& spec, std::string_view expression, const Value& item,
+         const Value& c_item);
+
+  [[nodiscard]] const Operand& c() const { return c_; }
+  [[nodiscard]] const Number& alpha() const { return alpha_; }
+  /// This stage, except that unless `first` holds, it adds to what an earlier stretch of K wrote.
+  [[nodiscard]] Output continuing(const Value& first) const;
+
+  void write(const Tile& tile, const Placement& place) const;
+
+ private:
+  /// Consecutive rows of one column. Only single elements may be unwanted.
+  struct Cell {
+    Value row;
+    Value col;
+    Number sum;
+    Value wanted = Value::truth(true);
+  };
+
+  [[nodiscard]] Value is_whole(const Placement& place, const Region& region) const;
+  [[nodiscard]] Cell masked(const Placement& place, const Value& row, const Value& col,
+                            const Number& sum) const;
+  [[nodiscard]] Value activated(const Cell& cell, const Value& value) const;
+  void update(const std::vector<Cell>& cells) const;
+  void write_whole(const Tile& tile, const Placement& place) const;
+  void write_ragged(const Tile& tile, const Placement& place) const;
+
+  Builder& builder_;
+  OutputSpec spec_;
+  Operand c_;
+  std::optional<Operand> bias_;
+  Number alpha_;
+  Number beta_;
+};
+
+}  // namespace kiln::matmul

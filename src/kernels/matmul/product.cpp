@@ -1,0 +1,64 @@
+// What follows from a product's strategy, for both the planner and the pipelines.
+#include <fmt/core.h>
+
+#include "kernels/matmul/guard.hpp"
+#include "kernels/matmul/work.hpp"
+#include "tile/hopper.hpp"
+
+namespace kiln::matmul {
+
+int ProductSpec::tiles_per_group() const {
+  return strategy.pipeline == Pipeline::direct || strategy.pipeline == Pipeline::image ? strategy.stages : 1;
+}
+
+int ProductSpec::group_size() const {
+  if (strategy.pipeline == Pipeline::panels) return 1;
+  // One more warpgroup starts the copies.
+  if (strategy.pipeline == Pipeline::hopper) return (workers() + 1) * warpgroup_size;
+  return workers() * (strategy.multiply == Multiply::tensor ? warp_size : tiles_per_group());
+}
+
+LocalLayout ProductSpec::local_layout(ViewSlot factor) const {
+  const Form& form = factor == view_a ? a : b;
+  const bool tensor = strategy.multiply == Multiply::tensor;
+  LocalLayout layout{.type = tensor ? form.type : arithmetic_type(form.type),
+                     .extent = factor == view_a ? strategy.tile_m : strategy.tile_n,
+                     .depth = strategy.tile_k,
+                     .planes = strategy.bf16x3 ? bf16_planes * components(type) : 1,
+                     .k_contiguous = tensor && form.contiguous == Contiguous::cols,
+                     .swizzled = strategy.pipeline == Pipeline::hopper};
+  if (layout.swizzled) return layout;
+  if (!tensor) {
+    // Only a copy that transposes writes down the lines.
+    layout.padding =
+        form.contiguous == Contiguous::cols ? std::max<int>(widest_run(layout.type), strategy.vector) : 0;
+  } else if (is_16_bit(layout.type)) {
+    layout.padding = 8;
+  } else {
+    layout.padding = is_complex(layout.type) && !layout.k_contiguous ? 2 : 4;
+  }
+  return layout;
+}
+
+Index ProductSpec::local_bytes() const {
+  if (strategy.pipeline == Pipeline::panels) return Index{strategy.tile_m} * strategy.tile_k * bytes_of(type);
+  if (strategy.pipeline != Pipeline::staged && strategy.pipeline != Pipeline::hopper) return 0;
+  const int barriers = strategy.pipeline == Pipeline::hopper ? 16 : 0;
+  return Index{strategy.stages} * (local_layout(view_a).bytes() + local_layout(view_b).bytes() + barriers);
+}
+
+void generate(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+  builder.start(fmt::format("matmul_{}_{}", name_of(spec.strategy.pipeline), name_of(spec.type)),
+                spec.group_size());
+  builder.comment(to_string(spec.strategy));
+  obey_guard(builder, spec.output.guard);
+  switch (spec.strategy.pipeline) {
+    case Pipeline::direct:
+    case Pipeline::image: return generate_direct(builder, spec, expression);
+    case Pipeline::staged: return generate_staged(builder, spec, expression);
+    case Pipeline::panels: return generate_panels(builder, spec, expression);
+    case Pipeline::hopper: return generate_hopper(builder, spec, expression);
+  }
+}
+
+}  // namespace kiln::matmul

@@ -1,0 +1,135 @@
+#include "plan/level3/menu.hpp"
+
+#include <bit>
+
+namespace kiln {
+namespace {
+
+using Strategies = std::vector<Strategy>;
+
+Strategy sized(Pipeline pipeline, std::array<int, 3> tile, std::array<int, 2> item, int vector, int stages) {
+  const auto size = [](int value) { return static_cast<std::uint16_t>(value); };
+  return {Family::matmul, pipeline,      Multiply::add, false,        size(tile[0]), size(tile[1]),
+          size(tile[2]),  size(item[0]), size(item[1]), size(vector), size(stages)};
+}
+
+void add(Strategies& list, std::initializer_list<std::string_view> lines) {
+  for (const std::string_view line : lines) list.push_back(parse_strategy(line));
+}
+
+void add_tensor(Strategies& list, Type type) {
+  const std::size_t first = list.size();
+  if (type == Type::f32) {
+    add(list, {"hopper tile=256x128x32 item=256x64 stages=3 bf16x3",
+               "hopper tile=128x128x32 item=128x64 stages=4 bf16x3",
+               "hopper tile=64x128x32 item=64x64 stages=6 bf16x3",
+               "staged tile=128x128x16 item=64x32 stages=3 bf16x3"});
+  } else if (type == Type::c32) {
+    add(list, {"hopper tile=128x128x16 item=128x64 stages=4 bf16x3",
+               "hopper tile=64x128x32 item=64x64 stages=3 bf16x3",
+               "staged tile=64x128x16 item=32x32 stages=3 bf16x3"});
+  } else if (type == Type::f64) {
+    add(list, {"staged tile=128x64x16 item=64x32 stages=4", "staged tile=64x64x16 item=32x32 stages=4",
+               "staged tile=64x32x16 item=32x16 stages=4", "staged tile=32x32x16 item=16x16 stages=4",
+               "staged tile=16x16x16 item=16x16 stages=2"});
+  } else if (type == Type::c64) {
+    add(list, {"staged tile=64x64x8 item=32x32 stages=4", "staged tile=64x32x8 item=32x16 stages=4",
+               "staged tile=32x32x8 item=16x16 stages=4", "staged tile=16x16x8 item=16x16 stages=2"});
+  } else {
+    add(list, {"hopper tile=256x128x64 item=256x64 stages=4", "hopper tile=128x128x64 item=128x64 stages=6",
+               "hopper tile=64x128x64 item=64x64 stages=8", "staged tile=128x128x32 item=64x64 stages=4",
+               "staged tile=64x64x32 item=32x32 stages=4", "staged tile=32x32x32 item=16x16 stages=3"});
+  }
+  for (std::size_t index = first; index < list.size(); ++index) list[index].multiply = Multiply::tensor;
+}
+
+void add_portable(Strategies& list, Type type) {
+  if (type == Type::f32) {
+    add(list, {"staged tile=128x128x16 item=8x8 vector=4 stages=2",
+               "staged tile=128x64x16 item=8x8 vector=4 stages=2",
+               "staged tile=64x64x16 item=8x4 vector=4 stages=2",
+               "staged tile=128x32x16 item=8x4 vector=4 stages=2",
+               "staged tile=32x128x16 item=4x8 vector=4 stages=2",
+               "staged tile=32x32x32 item=4x2 vector=4 stages=2"});
+  } else if (type == Type::c64) {
+    add(list, {"staged tile=64x32x8 item=4x4 stages=2", "staged tile=32x32x8 item=2x2 stages=2"});
+  } else {
+    add(list,
+        {"staged tile=128x64x8 item=8x4 vector=2 stages=2", "staged tile=64x64x16 item=4x4 vector=2 stages=2",
+         "staged tile=64x32x16 item=4x4 vector=2 stages=2",
+         "staged tile=32x32x16 item=4x2 vector=2 stages=2"});
+  }
+  const int texel = 16 / bytes_of(type);
+  add(list, {"staged tile=16x16x16 item=2x2 stages=2", "direct tile=8x8x4 item=2x2 stages=8"});
+  list.push_back(sized(Pipeline::image, {32, 32, 4}, {4, 4}, texel, 1));
+  add(list, {"direct tile=2x2x2 item=2x2"});
+}
+
+Strategies gpu_menu(Type type) {
+  Strategies list;
+  add_tensor(list, type);
+  add_portable(list, arithmetic_type(type));
+  return list;
+}
+
+/// Tiles that fill the vector registers: 32 of them with AVX-512, and otherwise 16.
+Strategies cpu_menu(Type type, int vector_bytes) {
+  const int vector = vector_bytes / bytes_of(real_type(type));
+  const int registers = (vector_bytes == 64 ? 24 : 12) / components(type);
+  Strategies list;
+  // A block of a takes 384 KiB, or a sixteenth of that where local memory is scarce.
+  for (const int shrink : {1, 4}) {
+    for (int height = registers / 6; height >= 1; height /= 2) {
+      const int cols = std::min(registers / height, height == 1 ? 12 : 8);
+      const int rows = std::max(1024 / bytes_of(type) / shrink, height * vector);
+      list.push_back(sized(Pipeline::panels, {rows, 85 * 12 / cols * cols, 384 / shrink},
+                           {height * vector, cols}, vector, 1));
+    }
+  }
+  add_portable(list, type);
+  return list;
+}
+
+}  // namespace
+
+std::span<const Strategy> matmul_menu(const Device& device, Type type) {
+  constexpr std::size_t types = 6;
+  // Never destroyed: a program may call Kiln from its own static destructors.
+  static const auto& menus = *[] {
+    auto* all = new std::array<std::array<Strategies, 4>, types>;
+    for (std::size_t index = 0; index < types; ++index) {
+      const Type each = arithmetic_type(static_cast<Type>(index));
+      all->at(index) = {gpu_menu(static_cast<Type>(index)), cpu_menu(each, 16), cpu_menu(each, 32),
+                        cpu_menu(each, 64)};
+    }
+    return all;
+  }();
+  return menus.at(static_cast<std::size_t>(type))
+      .at(device.cpu ? std::bit_width(static_cast<unsigned>(device.vector_bytes) / 16) : 0);
+}
+
+std::vector<Strategy> matmul_candidates(const Device& device, Type type) {
+  const std::span<const Strategy> menu = matmul_menu(device, type);
+  Strategies list(menu.begin(), menu.end());
+  const auto offer = [&](Strategy strategy, auto change) {
+    change(strategy);
+    if (std::find(list.begin(), list.end(), strategy) == list.end()) list.push_back(strategy);
+  };
+  for (const Strategy& start : menu) {
+    if (device.cpu && start.pipeline != Pipeline::panels) continue;
+    for (const auto size :
+         {&Strategy::tile_m, &Strategy::tile_n, &Strategy::tile_k, &Strategy::item_m, &Strategy::item_n}) {
+      offer(start, [&](Strategy& strategy) { strategy.*size *= 2; });
+      if (start.*size % 2 == 0) offer(start, [&](Strategy& strategy) { strategy.*size /= 2; });
+    }
+    offer(start, [](Strategy& strategy) { ++strategy.stages; });
+    if (start.stages > 1) offer(start, [](Strategy& strategy) { --strategy.stages; });
+    if (start.multiply == Multiply::tensor) continue;
+    for (const Multiply multiply : {Multiply::fma, Multiply::mad, Multiply::dot}) {
+      offer(start, [&](Strategy& strategy) { strategy.multiply = multiply; });
+    }
+  }
+  return list;
+}
+
+}  // namespace kiln

@@ -1,0 +1,45 @@
+// What a strategy needs around its kernel for one product: packed factors and partial results.
+#pragma once
+
+#include "plan/level3/product.hpp"
+
+namespace kiln {
+
+/// Products are cut into parts that fit the scratch limit, but no extent is cut below this.
+inline constexpr Index smallest_part = 64;
+
+struct Route {
+  Route(const Planner& planner, const Product& product, const Strategy& strategy);
+
+  /// The kernel, with the forms that it sees after packing.
+  matmul::ProductSpec spec;
+  bool pack_a = false;
+  bool pack_b = false;
+  /// Both factors are the same matrix, so one packed copy serves.
+  bool pack_once = false;
+  /// The kernel cannot apply the output stage itself, even if K is not split.
+  bool needs_partials = false;
+
+  /// What the route takes for a product of this size, with K unsplit.
+  [[nodiscard]] Index scratch_bytes(Index m, Index n, Index k, Index a_items, Index b_items,
+                                    Index items) const;
+  [[nodiscard]] Index scratch_bytes(const Product& product) const;
+  [[nodiscard]] bool fits(const Planner& planner, const Product& product) const;
+  /// Whether the smallest parts that the product can be cut into would fit.
+  [[nodiscard]] bool can_fit(const Planner& planner, const Product& product) const;
+};
+
+/// The scratch for one partial result of an m x n product.
+Index partial_bytes(Type type, Index m, Index n);
+/// Partial results and packed factors have columns that are a multiple of this long.
+inline constexpr Index padded_run = 16;
+
+Index image_width(const Strategy& strategy, Index extent, matmul::ViewSlot factor);
+
+/// Why `strategy` cannot compute `product` on the planner's device, or nothing.
+std::string_view matmul_objection(const Planner& planner, const Product& product, const Strategy& strategy);
+
+/// The output stage's spec, for a kernel that writes runs of `run` rows.
+matmul::OutputSpec output_spec(const Product& product, int run);
+
+}  // namespace kiln

@@ -1,0 +1,237 @@
+#include "plan/level3/steps.hpp"
+
+#include <bit>
+
+#include "plan/level3/ranking.hpp"
+#include "tile/hopper.hpp"
+
+namespace kiln {
+namespace {
+
+using namespace matmul;
+
+void launch_pack(Planner& planner, const View& source, const View& copy, Packing packing,
+                 const View& guard_words = {}) {
+  const Device& device = planner.device();
+  PackSpec spec{form_of(source, device.cpu ? 1 : widest_run(source.type)), copy.type, packing};
+  const int group = std::min(256, static_cast<int>(std::bit_floor(static_cast<unsigned>(device.max_group))));
+  if (packing == Packing::image) {
+    spec.run = static_cast<std::uint8_t>(widest_run(copy.type));
+    spec.count = 1;
+    spec.down = static_cast<std::uint8_t>(std::min(group, 8));
+    spec.across = static_cast<std::uint8_t>(std::min(group, 64) / spec.down);
+  } else if (device.cpu) {
+    spec.run = spec.count =
+        static_cast<std::uint8_t>(std::max(device.vector_bytes / bytes_of(arithmetic_type(source.type)), 8));
+    spec.passes = 16;
+  } else {
+    // Each work-item writes 16 bytes at a time, and reads as many whichever way the source lies.
+    spec.run = static_cast<std::uint8_t>(widest_run(copy.type));
+    spec.count = static_cast<std::uint8_t>(std::max(widest_run(source.type), 2));
+    spec.down =
+        static_cast<std::uint8_t>(std::min(group, spec.source.contiguous == Contiguous::cols ? 8 : 32));
+    spec.across = static_cast<std::uint8_t>(group / spec.down);
+  }
+  planner.launch(KernelSpec(spec),
+                 ceil_div(copy.rows, spec.tile_rows()) * ceil_div(copy.cols, spec.tile_cols()) * copy.count,
+                 {source, {}, copy, {}, guard_words});
+}
+
+/// The kernel may rely on the zeros that pad a packed factor's rows, but not on more columns than K.
+View packed_factor(Planner& planner, const ProductSpec& spec, const View& source, ViewSlot factor) {
+  const Form& form = factor == view_a ? spec.a : spec.b;
+  if (spec.strategy.pipeline == Pipeline::image) {
+    const Index width = image_width(spec.strategy, source.rows, factor);
+    View image = planner.image(factor, {width, source.cols});
+    image.type = form.type;
+    image.rows = width * spec.strategy.vector;
+    image.cols = source.cols;
+    return image;
+  }
+  if (form.contiguous == Contiguous::cols) {
+    // The extra run keeps neighbouring columns out of each other's cache sets.
+    const Index rows = round_up(source.cols, padded_run);
+    return planner.scratch(form.type, rows, source.rows, source.count, rows + padded_run).transposed();
+  }
+  const Index planes = spec.strategy.bf16x3 ? bf16_planes * components(spec.type) : 1;
+  return planner.scratch(form.type, round_up(source.rows, 8), source.cols, source.count,
+                         round_up(source.rows, smallest_part) * planes);
+}
+
+void fill_factor(Planner& planner, const ProductSpec& spec, const View& source, const View& packed,
+                 const View& guard_words) {
+  if (spec.strategy.pipeline == Pipeline::panels)
+    return launch_pack(planner, source.transposed(), packed.transposed(), Packing::dense);
+  const Packing packing = spec.strategy.bf16x3                        ? Packing::planes
+                          : spec.strategy.pipeline == Pipeline::image ? Packing::image
+                                                                      : Packing::dense;
+  launch_pack(planner, source, packed, packing, guard_words);
+}
+
+std::vector<Index> integers_of(const Product& product, Index works, Index splits) {
+  std::vector<Index> integers(integer_slots);
+  integers[integer_works] = works;
+  integers[integer_splits] = splits;
+  integers[integer_row_origin] = product.row_origin;
+  integers[integer_col_origin] = product.col_origin;
+  integers[integer_b_guard] = product.b_guard;
+  return integers;
+}
+
+void launch_finish(Planner& planner, const Product& product, const View& partials, Index splits) {
+  const Device& device = planner.device();
+  const int vector =
+      device.cpu ? std::max(1, device.vector_bytes / bytes_of(product.type())) : widest_run(product.type());
+  FinishSpec spec{output_spec(product, device.cpu ? 1 : vector), static_cast<std::uint8_t>(vector)};
+  const Index works = ceil_div(product.m(), vector) * product.n() * product.batch();
+  if (device.cpu) {
+    spec.passes = 128;
+  } else if (splits >= 16 && device.max_group >= 128) {
+    spec.sharers = 8;
+    spec.runs = 16;
+  } else {
+    spec.runs = static_cast<std::uint8_t>(std::min(128, device.max_group));
+  }
+  planner.launch(KernelSpec(spec, product.epilogue.expression), ceil_div(works, spec.runs * spec.passes),
+                 {partials, {}, product.c, product.epilogue.bias, product.guard_words},
+                 {product.alpha, product.beta}, integers_of(product, works, splits));
+}
+
+/// The factors as the kernel reads them. The product's own views still say where they are zero.
+struct Factors {
+  View a;
+  View b;
+  View maps{};
+};
+
+void launch_prepare(Planner& planner, const Product& product, ProductSpec spec, const Factors& factors,
+                    bool clears_guard) {
+  spec.output = {};
+  planner.launch(KernelSpec(PrepareSpec{spec, clears_guard}), 1,
+                 {factors.a, factors.b, {}, {}, product.guard_words, factors.maps}, {}, {product.batch()});
+}
+
+void launch_tiles(Planner& planner, const Product& product, const Strategy& strategy, const ProductSpec& spec,
+                  const Factors& factors, Index splits) {
+  const Device& device = planner.device();
+  const auto [tile_rows, tile_cols] = tile_size(device, product, strategy, splits);
+  const Index works = ceil_div(product.m(), tile_rows) * ceil_div(product.n(), tile_cols) * product.c.count;
+  std::vector<Index> integers = integers_of(product, works, splits);
+  integers[integer_tile_rows] = tile_rows;
+  integers[integer_tile_cols] = tile_cols;
+  const auto zero_beyond = [](const View& view, Index diagonals, Index extent) {
+    return view.outside == Outside::zero ? std::clamp(diagonals, -view.rows - view.cols, extent) : extent;
+  };
+  integers[integer_a_lower] = zero_beyond(product.a, product.a.lower, product.m());
+  integers[integer_a_upper] = zero_beyond(product.a, product.a.upper, product.k());
+  integers[integer_b_lower] = zero_beyond(product.b, product.b.lower, product.n());
+  integers[integer_b_upper] = zero_beyond(product.b, product.b.upper, product.k());
+  const auto is_triangular = [](const View& view) {
+    return is_banded(view) && view.outside == Outside::zero;
+  };
+  const View& uneven = is_triangular(product.b) ? product.b : product.a;
+  if (is_triangular(product.b)) integers[integer_order] |= order_by_cols;
+  if (is_triangular(uneven) && uneven.upper < uneven.lower) integers[integer_order] |= order_backwards;
+
+  Index groups = ceil_div(works, spec.tiles_per_group());
+  View helper = factors.maps;
+  if (strategy.pipeline == Pipeline::panels) {
+    // Drivers hand a thread several groups at a time, so there are more groups than threads.
+    groups = works == 1 ? 1 : Index{8} * device.compute_units;
+    helper = planner.counters(1);
+  } else if (strategy.pipeline == Pipeline::hopper && !is_triangular(uneven) && !is_banded(product.c)) {
+    groups = std::min<Index>(works, device.compute_units);
+  }
+  planner.launch(
+      KernelSpec(spec, spec.output.activation == Activation::custom ? product.epilogue.expression : ""),
+      groups, {factors.a, factors.b, product.c, product.epilogue.bias, product.guard_words, helper},
+      {product.alpha, product.beta}, std::move(integers));
+}
+
+void multiply(Planner& planner, const Product& product, const Strategy& strategy, const Route& route,
+              const Factors& factors, Index splits) {
+  const int run = planner.device().cpu ? 1 : strategy.multiply == Multiply::tensor ? 2 : strategy.vector;
+  const Index each = partial_bytes(product.type(), product.m(), product.n()) * product.batch();
+  splits = std::clamp<Index>(planner.scratch_left() / each, 1, splits);
+  ProductSpec spec = route.spec;
+  if (splits == 1 && !route.needs_partials) {
+    spec.output = output_spec(product, run);
+    return launch_tiles(planner, product, strategy, spec, factors, 1);
+  }
+  const Planner::ScratchScope scope(planner);
+  Product partial = product;
+  partial.c = planner.scratch(product.type(), product.m(), product.n(), product.batch() * splits,
+                              round_up(product.m(), padded_run));
+  partial.c.lower = product.c.lower;
+  partial.c.upper = product.c.upper;
+  partial.alpha = 1;
+  partial.beta = 0;
+  partial.epilogue = {};
+  spec.output = output_spec(partial, run);
+  launch_tiles(planner, partial, strategy, spec, factors, splits);
+  launch_finish(planner, product, partial.c, splits);
+}
+
+}  // namespace
+
+void launch_product(Planner& planner, const Product& product, const Strategy& strategy) {
+  const Planner::ScratchScope scope(planner);
+  const Route route(planner, product, strategy);
+  const bool hopper = strategy.pipeline == Pipeline::hopper;
+  Product own = product;
+  Factors factors{product.a, product.b};
+  if (strategy.bf16x3) {
+    own.guard = Guard::if_safe;
+    own.guard_words = planner.scratch(Type::u32, 2 * guard_words_per_factor);
+    if (route.pack_once) own.b_guard = 0;
+  }
+  {
+    const Planner::ScratchScope packed(planner);
+    if (hopper) factors.maps = planner.scratch(Type::u32, 2 * tensor_map_bytes / 4);
+    if (route.pack_a) factors.a = packed_factor(planner, route.spec, product.a, view_a);
+    if (route.pack_b)
+      factors.b = route.pack_once ? factors.a : packed_factor(planner, route.spec, product.b, view_b);
+    if (hopper || strategy.bf16x3) launch_prepare(planner, own, route.spec, factors, strategy.bf16x3);
+    View b_words = own.guard_words;
+    b_words.offset += own.b_guard;
+    if (route.pack_a) fill_factor(planner, route.spec, product.a, factors.a, own.guard_words);
+    if (route.pack_b && !route.pack_once) fill_factor(planner, route.spec, product.b, factors.b, b_words);
+
+    const Division division = divide_work(planner, product, strategy);
+    if (division.tail_cols == 0) {
+      multiply(planner, own, strategy, route, factors, division.splits);
+    } else {
+      const Index first = product.n() - division.tail_cols;
+      multiply(planner, own.part(0, product.m(), 0, first, 0, product.k()), strategy, route, factors, 1);
+      factors.b = factors.b.block(first, 0, factors.b.rows - first, product.k());
+      if (hopper) launch_prepare(planner, own, route.spec, factors, false);
+      multiply(planner, own.part(0, product.m(), first, division.tail_cols, 0, product.k()), strategy, route,
+               factors, division.splits);
+    }
+  }
+  if (!strategy.bf16x3) return;
+  own.guard = Guard::if_unsafe;
+  plan_product(planner, own);
+}
+
+void launch_scaling(Planner& planner, const Product& product) {
+  Product scaling = product;
+  scaling.alpha = 0;
+  launch_finish(planner, scaling, {.type = product.type()}, 0);
+}
+
+Index copy_bytes(const View& source) {
+  const View lines = form_of(source).contiguous == Contiguous::cols ? source.transposed() : source;
+  return round_up(lines.rows, padded_run) * lines.cols * lines.count * bytes_of(lines.type);
+}
+
+View copy_to_scratch(Planner& planner, const View& source) {
+  if (form_of(source).contiguous == Contiguous::cols)
+    return copy_to_scratch(planner, source.transposed()).transposed();
+  const View copy =
+      planner.scratch(source.type, round_up(source.rows, padded_run), source.cols, source.count);
+  launch_pack(planner, source, copy, Packing::dense);
+  return copy.block(0, 0, source.rows, source.cols);
+}
+
+}  // namespace kiln

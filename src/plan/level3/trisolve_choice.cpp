@@ -1,0 +1,116 @@
+#include "plan/level3/trisolve_choice.hpp"
+
+#include <bit>
+
+namespace kiln {
+namespace {
+
+Strategy solver(Pipeline pipeline, int tile_m, int tile_n, int tile_k, int item_m, int item_n,
+                int vector = 1) {
+  const auto size = [](int value) { return static_cast<std::uint16_t>(value); };
+  return {Family::trisolve, pipeline,     Multiply::add, false,        size(tile_m),
+          size(tile_n),     size(tile_k), size(item_m),  size(item_n), size(vector)};
+}
+
+std::string objection(const Device& device, const TrisolveSpec& spec) {
+  const Strategy& s = spec.strategy;
+  const Type type = arithmetic_type(spec.b.type);
+  if (s.multiply != Multiply::add || s.bf16x3 || s.stages != 1 || s.split_k != 0)
+    return "a solve takes only tile, item and vector";
+  for (const std::uint16_t size : {s.tile_m, s.tile_n, s.tile_k, s.item_m, s.item_n, s.vector}) {
+    if (!std::has_single_bit(size) || size > 512) return "the sizes must be powers of two, up to 512";
+  }
+  if (s.item_m > s.tile_m || s.item_n > s.tile_n || s.item_m > 16)
+    return "the item must divide the tile, and have at most 16 rows";
+  if (spec.local_bytes() > device.local_bytes) return "the tiles do not fit in local memory";
+  if (s.pipeline == Pipeline::panels) {
+    const bool fits =
+        s.vector <= std::min<int>({16, s.item_n, s.tile_m}) && s.item_m * s.item_n / s.vector <= 32;
+    return fits ? "" : "the vector must divide the item's columns, and the item fit in registers";
+  }
+  if (s.pipeline != Pipeline::staged || s.vector != 1)
+    return "a solve is staged with vector=1, or uses panels";
+  if (s.tile_k < s.item_m || s.tile_k > s.tile_m || s.tile_m < widest_run(type))
+    return "the step must lie between the item's rows and the tile's";
+  if (spec.group_size() > device.max_group) return "the group is larger than the device allows";
+  const int fetched = s.tile_m * s.tile_k / spec.group_size();
+  const bool fits =
+      fetched >= 1 && s.item_n <= 4 &&
+      (fetched + s.item_m * s.item_n) * bytes_of(type) * std::max(spec.group_size(), 256) <= 98304;
+  return fits ? "" : "the work-items' shares do not fit in registers";
+}
+
+/// From the most preferred to the least demanding.
+std::vector<Strategy> defaults(const Device& device, Pipeline pipeline, const View& b) {
+  const Type type = arithmetic_type(b.type);
+  const auto covering = [](Index extent, int least, int most) {
+    return static_cast<int>(std::clamp<Index>(
+        static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(extent))), least, most));
+  };
+  std::vector<Strategy> list;
+  if (pipeline == Pipeline::panels) {
+    const int vector = device.vector_bytes / bytes_of(real_type(type));
+    const int cols = b.cols > vector && !is_complex(type) ? 2 * vector : vector;
+    for (int rows = 128; rows >= 16; rows /= 2)
+      list.push_back(solver(pipeline, rows, cols, 1, device.vector_bytes == 64 ? 8 : 4, cols, vector));
+    return list;
+  }
+  const bool many = b.cols * b.count >= Index{24} * device.compute_units;
+  const int most_rows = type == Type::c64 ? 64 : 128;
+  for (int rows = covering(b.rows, 8, most_rows); rows >= 4; rows /= 2) {
+    const int cols = covering(b.cols, 8, many ? 32 : 8);
+    const int item_rows = std::min(rows, many && rows > 16 ? 8 : 4);
+    const int item_cols = cols == 32 && rows > 32 && !is_complex(type) ? 2 : 1;
+    for (int step = std::min(rows, 32); step >= item_rows; step /= 2)
+      list.push_back(solver(pipeline, rows, cols, step, item_rows, item_cols));
+  }
+  list.push_back(solver(pipeline, 4, 1, 4, 4, 1));
+  return list;
+}
+
+std::vector<Strategy> candidates(const Device& device, const View& b) {
+  std::vector<Strategy> list;
+  const int vector = device.vector_bytes / bytes_of(real_type(arithmetic_type(b.type)));
+  for (const int rows : {16, 32, 64, 128, 256}) {
+    for (const int item_rows : {4, 8}) {
+      for (const int item_cols : {1, 2, 4}) {
+        if (device.cpu)
+          list.push_back(
+              solver(Pipeline::panels, rows, item_cols * vector, 1, item_rows, item_cols * vector, vector));
+        for (int cols = 8; !device.cpu && cols <= 64; cols *= 2) {
+          for (const int step : {16, 32})
+            list.push_back(solver(Pipeline::staged, rows, cols, step, item_rows, item_cols));
+        }
+      }
+    }
+  }
+  return list;
+}
+
+}  // namespace
+
+TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b) {
+  const Device& device = planner.device();
+  TrisolveSpec spec{{}, form_of(a), form_of(b)};
+  // The kernels read only on and below the diagonal, so a whole triangle needs no further test.
+  spec.a.banded = std::max(a.lower, a.upper) < a.rows - 1;
+  const auto objection_to = [&](const Strategy& strategy) {
+    return objection(device, {strategy, spec.a, spec.b});
+  };
+  const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
+    const Pipeline pipeline = like != nullptr ? like->pipeline
+                              : device.cpu    ? Pipeline::panels
+                                              : Pipeline::staged;
+    for (const Strategy& strategy : defaults(device, pipeline, b)) {
+      if (objection_to(strategy).empty()) return strategy;
+    }
+    return std::nullopt;
+  };
+  spec.strategy =
+      planner.choose({{Family::trisolve, b.type, b.rows, b.cols, b.rows, b.count}, best, objection_to, [&] {
+                        return candidates(device, b);
+                      }});
+  return spec;
+}
+
+}  // namespace kiln

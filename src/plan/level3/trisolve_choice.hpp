@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/trisolve.hpp"
+#include "plan/planner.hpp"
+
+namespace kiln {
+
+/// The kernel for the diagonal blocks of b = inverse(a) b.
+TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b);
+
+}  // namespace kiln

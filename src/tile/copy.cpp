@@ -1,0 +1,160 @@
+#include "tile/copy.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace kiln {
+
+void read_block(const Operand& source, const Value& row, const Value& col, int run, int count,
+                const BlockSink& sink) {
+  Builder& builder = source.builder();
+  const Form& form = source.form();
+  const Region region{row, col, run, count};
+  const bool mirrored = form.outside != Outside::zero;
+  const auto whole = [&](const Operand& from, bool conjugate) {
+    const Numbers lines = from.load_block(row, col, run, count, true);
+    for (int line = 0; line < count; ++line) sink(0, line, conjugate ? conj(lines[line]) : lines[line]);
+  };
+  const auto zeros = [&] {
+    builder.loop(
+        "j", 0, count, 1, [&](const Value& j) { sink(0, j, filled(form.type, 0, run)); }, Builder::rolled);
+  };
+  const auto by_elements = [&] {
+    builder.loop(
+        "element", 0, run * count, 1,
+        [&](const Value& element) {
+          const Value i = builder.let("down", element % run);
+          const Value j = builder.let("across", element / run);
+          sink(i, j, source.read(row + i, col + j, source.contains(row + i, col + j)));
+        },
+        builder.group_size() == 1 ? Builder::rolled : 4);
+  };
+  builder.when(
+      source.is_plain(region), [&] { whole(source, false); },
+      [&] {
+        builder.when(
+            mirrored ? source.transposed().is_plain(region) : Value::truth(false),
+            [&] { whole(source.transposed(), form.outside == Outside::conjugate_mirror); },
+            [&] {
+              const Value empty =
+                  !source.contains(row, col) || (mirrored ? Value::truth(false) : source.is_outside(region));
+              builder.when(empty, zeros, by_elements);
+            });
+      });
+}
+
+GroupCopy::GroupCopy(Operand source, const LocalLayout& layout, Value row, bool asynchronous)
+    : source_(std::move(source)),
+      layout_(layout),
+      row_(std::move(row)),
+      asynchronous_(asynchronous),
+      along_k_(source_.form().contiguous == Contiguous::cols) {
+  Builder& builder = source_.builder();
+  const int items = builder.group_size();
+  const int length = along_k_ ? layout.depth : layout.extent;
+  const int lines = along_k_ ? layout.extent : layout.depth;
+  run_ = std::gcd(source_.form().aligned, length);
+  // Work-items form a grid that steps over the tile.
+  const int grid_length = std::gcd(length / run_, items);
+  const int grid_lines = items / grid_length;
+  const Value along = builder.let("copy_along", builder.item() % grid_length * run_);
+  const Value line = builder.let("copy_line", builder.item() / grid_length);
+  x_ = along_k_ ? line : along;
+  k_ = along_k_ ? along : line;
+  for (int plane = 0; plane < layout.planes; ++plane) {
+    for (int first_line = 0; first_line < lines; first_line += grid_lines) {
+      const Value wanted = first_line + grid_lines <= lines ? Value::truth(true) : line < lines - first_line;
+      for (int first = 0; first < length; first += grid_length * run_) {
+        pieces_.push_back({plane, along_k_ ? first_line : first, along_k_ ? first : first_line, wanted});
+        if (!asynchronous) in_flight_.push_back(var(builder, "in_flight", filled(layout.type, 0, run_)));
+      }
+    }
+  }
+}
+
+Value GroupCopy::is_plain(const Value& k) const {
+  return source_.is_plain({row_, k, layout_.extent, layout_.depth});
+}
+
+Value GroupCopy::plane_offset(int plane) const {
+  return plane == 0 ? 0 : source_.col_stride() / layout_.planes * plane;
+}
+
+void GroupCopy::copy_asynchronously(const Value& from, const Value& to, int run, const Value& wanted) const {
+  const int bytes = run * bytes_of(layout_.type);
+  // Only 16-byte copies may bypass the L1 cache. A source size of zero reads nothing and writes zeros.
+  Builder::Ptx copy{.text = fmt::format("cp.async.{}.shared.global [%0], [%1], {}{};",
+                                        bytes == 16 ? "cg" : "ca", bytes, wanted.constant() ? "" : ", %2"),
+                    .read = {to, from}};
+  if (!wanted.constant()) copy.read.push_back(choose(wanted, bytes, 0));
+  source_.builder().ptx(copy);
+}
+
+void GroupCopy::copy_by_elements(const Value& k, const Array& target) const {
+  Builder& builder = source_.builder();
+  const bool raw = source_.form().general() && (layout_.planes > 1 || asynchronous_);
+  builder.loop(
+      "element", builder.item(), layout_.extent * layout_.depth, builder.group_size(),
+      [&](const Value& element) {
+        const Value x = builder.let("x", along_k_ ? element / layout_.depth : element % layout_.extent);
+        const Value step = builder.let("step", along_k_ ? element % layout_.depth : element / layout_.extent);
+        const Value inside = builder.let("inside", source_.contains(row_ + x, k + step));
+        for (int plane = 0; plane < layout_.planes; ++plane) {
+          const Value to = layout_.index(plane, x, step);
+          if (!raw) return target.store(to, source_.read(row_ + x, k + step, inside), true);
+          const Value from = source_.index(row_ + x, k + step) + plane_offset(plane);
+          if (asynchronous_ && !is_16_bit(layout_.type)) {
+            copy_asynchronously(source_.array().address(choose(inside, from, 0)), target.address(to), 1,
+                                inside);
+          } else {
+            target.store(to, source_.array().load_if(inside, from));
+          }
+        }
+      },
+      4);
+}
+
+void GroupCopy::start(const Value& k, const Array& target) const {
+  Builder& builder = source_.builder();
+  const auto by_runs = [&] {
+    const bool linear = source_.form().row_growth == 0 && source_.form().col_growth == 0;
+    const Array first = source_.array().advanced("first", linear ? source_.index(row_ + x_, k + k_) : 0);
+    for (std::size_t index = 0; index < pieces_.size(); ++index) {
+      const Piece& piece = pieces_[index];
+      const Value from =
+          (linear ? source_.index(piece.x, piece.k) : source_.index(row_ + x_ + piece.x, k + k_ + piece.k)) +
+          plane_offset(piece.plane);
+      builder.when(piece.wanted, [&] {
+        if (!asynchronous_)
+          return assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
+        const Value to = layout_.index(0, x_, k_) + layout_.index(piece.plane, piece.x, piece.k);
+        copy_asynchronously(first.address(from), target.address(to), run_, Value::truth(true));
+      });
+    }
+  };
+  if (asynchronous_) return builder.when(is_plain(k), by_runs, [&] { copy_by_elements(k, target); });
+  builder.when(is_plain(k), by_runs);
+}
+
+void GroupCopy::finish(const Value& k, const Array& target) const {
+  if (asynchronous_) return;
+  Builder& builder = source_.builder();
+  const auto from_registers = [&] {
+    const Array first = target.advanced("first", layout_.index(0, x_, k_));
+    // A run along K is scattered over the lines of the tile.
+    const int together = along_k_ ? 1 : run_;
+    for (std::size_t index = 0; index < pieces_.size(); ++index) {
+      const Piece& piece = pieces_[index];
+      builder.when(piece.wanted, [&] {
+        for (int element = 0; element < run_; element += together) {
+          first.store(layout_.index(piece.plane, piece.x, piece.k + element),
+                      lanes(in_flight_[index], element, together), true);
+        }
+      });
+    }
+  };
+  builder.when(is_plain(k), from_registers, [&] { copy_by_elements(k, target); });
+}
+
+}  // namespace kiln

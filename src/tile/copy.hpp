@@ -1,0 +1,54 @@
+// Copies of blocks out of an operand, with its structure and ragged edges resolved on the way.
+#pragma once
+
+#include "tile/local_tile.hpp"
+#include "tile/operand.hpp"
+
+namespace kiln {
+
+/// Receives the elements from (`row`, `col`) of a block downwards: a whole run, or one element.
+using BlockSink = std::function<void(const Value& row, const Value& col, const Number& elements)>;
+
+/// One work-item reads `run` rows by `count` columns from (`row`, `col`), each a multiple of that size.
+/// Elements past the matrix's edges are zero.
+void read_block(const Operand& source, const Value& row, const Value& col, int run, int count,
+                const BlockSink& sink);
+
+/// A group copies `layout.extent` rows of `source` from `row` into local tiles, one step of K at a time.
+/// A source with several planes holds them side by side within each column's stride.
+class GroupCopy {
+ public:
+  /// `asynchronous` copies go by cp.async, and the caller commits and awaits them.
+  GroupCopy(Operand source, const LocalLayout& layout, Value row, bool asynchronous);
+
+  /// Starts copying the step at `k`. Other work can hide its latency until `finish`.
+  void start(const Value& k, const Array& target) const;
+  void finish(const Value& k, const Array& target) const;
+
+ private:
+  /// A run that this work-item copies, relative to its first.
+  struct Piece {
+    int plane;
+    Value x;
+    Value k;
+    Value wanted;
+  };
+
+  [[nodiscard]] Value is_plain(const Value& k) const;
+  [[nodiscard]] Value plane_offset(int plane) const;
+  void copy_by_elements(const Value& k, const Array& target) const;
+  void copy_asynchronously(const Value& from, const Value& to, int run, const Value& wanted) const;
+
+  Operand source_;
+  LocalLayout layout_;
+  Value row_;
+  bool asynchronous_;
+  bool along_k_;
+  int run_;
+  Value x_;  // Where this work-item's first run starts.
+  Value k_;
+  std::vector<Piece> pieces_;
+  Numbers in_flight_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,117 @@
+#include "tile/mma.hpp"
+
+#include <fmt/core.h>
+
+namespace kiln {
+namespace {
+
+Value lane_of(const Builder& builder) { return convert(builder.item(), Base::u32) % warp_size; }
+
+/// One ldmatrix fetches two blocks of lines by two of K. Each lane gives the address of one 16-byte piece.
+void load_16_bit(Builder& builder, const LocalTile& tile, int plane, const Value& x, const Value& k,
+                 std::vector<Values>& blocks) {
+  const Value lane = lane_of(builder);
+  const bool by_k = tile.layout.k_contiguous;
+  const Value piece = tile.layout.index(plane, x + lane / 8 % 2 * 8 + (by_k ? lane % 8 : 0),
+                                        k + lane / 16 * 8 + (by_k ? 0 : lane % 8));
+  Values loaded;
+  for (int block = 0; block < 4; ++block) loaded.push_back(builder.declare("fragment", Base::u32));
+  builder.ptx({.text = fmt::format("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [%4];",
+                                   by_k ? "" : ".trans", ptx_operands(0, 4)),
+               .written = loaded,
+               .read = {tile.array.address(piece)}});
+  blocks.push_back({loaded[0], loaded[2]});
+  blocks.push_back({loaded[1], loaded[3]});
+}
+
+Value negated(const Value& fragment) {
+  return fragment.base() == Base::u32 ? fragment ^ Value("0x80008000u", Base::u32) : -fragment;
+}
+
+void issue(Builder& builder, const MatrixInstruction& instruction, const Values& sums, const Fragments& a,
+           const Fragments& b, const Term& term, int row_block, int col_block) {
+  Values factors;
+  for (int k = 0; k < instruction.k_blocks; ++k) {
+    for (int block = 0; block < instruction.col_blocks; ++block)
+      factors.push_back(b[term.b][col_block + block][k]);
+  }
+  const std::size_t left = factors.size();
+  for (const Value& fragment : a[term.a][row_block])
+    factors.push_back(term.negate ? negated(fragment) : fragment);
+  builder.ptx({.text = fmt::format("mma.sync.aligned.{0} {1}, {2}, {3}, {1};", instruction.name(),
+                                   ptx_operands(0, sums.size()), ptx_operands(sums.size(), left),
+                                   ptx_operands(sums.size() + left, factors.size() - left)),
+               .updated = sums,
+               .read = factors,
+               .touches_memory = false});
+}
+
+}  // namespace
+
+std::string MatrixInstruction::name() const {
+  return fmt::format("m{0}n8k{1}.row.col.{2}.{3}.{3}.{2}", 8 * col_blocks, depth(),
+                     name_of(arithmetic_type(type)), name_of(type));
+}
+
+MatrixInstruction matrix_instruction(Type type, bool narrow) {
+  if (is_16_bit(type)) return {type, 2, 2, 2};
+  return narrow ? MatrixInstruction{Type::f64, 1, 1, 1} : MatrixInstruction{Type::f64, 2, 2, 1};
+}
+
+TileLayout warp_layout(Builder& builder, const Value& row, const Value& col, int rows, int cols) {
+  const Value lane = builder.item() % warp_size;
+  return {{builder.let("item_row", row + lane % 4 * 2), rows / 4, 2, 1, 8},
+          {builder.let("item_col", col + lane / 4), cols / 8, 1, 1, 8}};
+}
+
+Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixInstruction& instruction,
+                         const Value& x, int lines, const Value& k) {
+  if (is_16_bit(instruction.type)) {
+    Fragments fragments(tile.layout.planes);
+    for (int plane = 0; plane < tile.layout.planes; ++plane) {
+      for (int line = 0; line < lines; line += 16)
+        load_16_bit(builder, tile, plane, x + line, k, fragments[plane]);
+    }
+    return fragments;
+  }
+  const Value lane = builder.item() % warp_size;
+  const Array mine = tile.array.advanced("fragments", tile.layout.index(0, x + lane / 4, k + lane % 4));
+  Fragments fragments(components(tile.layout.type), std::vector<Values>(lines / 8));
+  for (int block = 0; block < lines / 8; ++block) {
+    for (int k_block = 0; k_block < instruction.k_blocks; ++k_block) {
+      const Number element = mine.load(tile.layout.index(0, 8 * block, 4 * k_block), 1, true);
+      for (int part = 0; part < std::ssize(fragments); ++part)
+        fragments[part][block].push_back(element.part(part));
+    }
+  }
+  return fragments;
+}
+
+void multiply_add(Builder& builder, const Tile& tile, const Fragments& a, const Fragments& b,
+                  const Terms& terms, const MatrixInstruction& instruction) {
+  const int row_blocks = tile.layout().rows.count / 2;
+  for (int col = 0; col < tile.layout().cols.count; col += instruction.col_blocks) {
+    for (int component = 0; component < components(tile.type()); ++component) {
+      std::vector<Values> totals(row_blocks);
+      std::vector<Values> sums(row_blocks);
+      for (int row = 0; row < row_blocks; ++row) {
+        for (int index = 0; index < 2 * instruction.col_blocks; ++index) {
+          const Value& total = tile.at(2 * row + index % 2, col + index / 2).part(component);
+          totals[row].push_back(total);
+          sums[row].push_back(terms.summed_apart ? builder.var("sum", zero(total.base())) : total);
+        }
+      }
+      // Going along the rows first keeps instructions that depend on each other apart.
+      for (const Term& term : terms.of_component[component]) {
+        for (int row = 0; row < row_blocks; ++row)
+          issue(builder, instruction, sums[row], a, b, term, row, col);
+      }
+      for (int row = 0; terms.summed_apart && row < row_blocks; ++row) {
+        for (std::size_t index = 0; index < totals[row].size(); ++index)
+          builder.add_to(totals[row][index], sums[row][index]);
+      }
+    }
+  }
+}
+
+}  // namespace kiln
