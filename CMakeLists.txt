@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Kiln VERSION 0.1.0 DESCRIPTION "A BLAS for OpenCL with generated kernels" LANGUAGES C CXX)
 
 option(KILN_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_COMPAT "Build the replacements for clBLAS and CLBlast" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -25,3 +26,6 @@ find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src)
+if(KILN_BUILD_COMPAT)
+  add_subdirectory(src/compat)
+endif()

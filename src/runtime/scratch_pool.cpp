@@ -24,7 +24,7 @@ Index ScratchPool::held() const {
 
 Index ScratchPool::held_locked() const {
   Index bytes = 0;
-  for (const Block& block : blocks_) bytes += block.bytes;
+  for (const Block& block : blocks_) bytes += block.pinned ? 0 : block.bytes;
   return bytes;
 }
 
@@ -36,7 +36,7 @@ Index ScratchPool::size_class(Index bytes) const {
 
 void ScratchPool::evict_idle(Index wanted) {
   for (auto block = blocks_.begin(); block != blocks_.end() && held_locked() + wanted > cap_;) {
-    block = is_idle(*block) ? blocks_.erase(block) : std::next(block);
+    block = !block->pinned && is_idle(*block) ? blocks_.erase(block) : std::next(block);
   }
 }
 
@@ -53,6 +53,22 @@ MemoryHandle ScratchPool::allocate(const Block& block) const {
   shape.image_height = static_cast<std::size_t>(block.image.height);
   return create<MemoryHandle>("allocating an image", clCreateImage, context_, CL_MEM_READ_WRITE, &format,
                               &shape, nullptr);
+}
+
+cl_mem ScratchPool::pin_image(ImageSize size) {
+  Block block{.home = Home::image, .bytes = size.width * size.height * 16, .image = size, .pinned = true};
+  block.memory = allocate(block);
+  const std::lock_guard lock(mutex_);
+  return blocks_.insert(blocks_.begin(), std::move(block))->memory;
+}
+
+void ScratchPool::unpin_image(cl_mem image) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::find_if(blocks_.begin(), blocks_.end(),
+                                  [&](const Block& block) { return block.pinned && block.memory == image; });
+  if (found == blocks_.end()) return;
+  found->pinned = false;
+  if (!found->lent) blocks_.erase(found);
 }
 
 bool ScratchPool::Lease::take_one(const Block& wanted, const QueueInfo& queue, bool over_cap) {

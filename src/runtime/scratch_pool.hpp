@@ -20,6 +20,7 @@ class ScratchPool {
     Event last_use{};  // Empty once it is known to have ended.
     QueueHandle queue{};
     bool gated = false;  // The last use had a wait list, which may hold an event that never completes.
+    bool pinned = false;
   };
   using Blocks = std::list<Block>;
 
@@ -30,6 +31,10 @@ class ScratchPool {
   [[nodiscard]] Index plan_limit() const { return cap_ / 2; }
   /// The bytes that the pool holds.
   [[nodiscard]] Index held() const;
+
+  /// Adds an image that plans borrow before any other. It is outside the cap, and stays until it is unpinned.
+  cl_mem pin_image(ImageSize size);
+  void unpin_image(cl_mem image);
 
   /// A plan's memory while its steps are being enqueued. Unless it is returned, it is dropped from the pool,
   /// and the driver frees it when the steps that were enqueued end.

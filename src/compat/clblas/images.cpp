@@ -1,0 +1,92 @@
+#include "clblas/images.hpp"
+
+#include <map>
+
+#include "blas/submit.hpp"
+#include "common/translate.hpp"
+#include "runtime/workspace.hpp"
+
+namespace kiln::compat::clblas {
+namespace {
+
+struct Image {
+  std::shared_ptr<Workspace> workspace;
+  cl_mem memory;  // The workspace's pool owns it.
+  ImageSize size;
+};
+
+struct Registry {
+  std::mutex mutex;
+  std::map<cl_ulong, Image> images;
+  std::atomic<bool> used = false;  // Spares every other program the lock.
+};
+
+Registry& registry() {
+  // Never destroyed: the driver may be gone by the time static destructors run.
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+std::shared_ptr<Workspace> first_with_images(cl_context context) {
+  cl_uint count = 0;
+  if (context == nullptr ||
+      clGetContextInfo(context, CL_CONTEXT_NUM_DEVICES, sizeof count, &count, nullptr) != CL_SUCCESS) {
+    throw_opencl(CL_INVALID_CONTEXT, "adding a scratch image");
+  }
+  std::vector<cl_device_id> devices(count);
+  check(clGetContextInfo(context, CL_CONTEXT_DEVICES, count * sizeof(cl_device_id), devices.data(), nullptr),
+        "listing a context's devices");
+  for (cl_device_id device : devices) {
+    if (auto workspace = Workspace::of(context, device); workspace->device().image_width > 0)
+      return workspace;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+cl_ulong add_image(cl_context context, std::size_t width, std::size_t height) {
+  std::shared_ptr<Workspace> workspace = first_with_images(context);
+  if (!workspace) return 0;
+  const ImageSize size{index(width), index(height)};
+  const Device& device = workspace->device();
+  if (std::min(size.width, size.height) < 1 || size.width > device.image_width ||
+      size.height > device.image_height) {
+    throw_opencl(CL_INVALID_IMAGE_SIZE, "adding a scratch image");
+  }
+  cl_mem memory = workspace->scratch().pin_image(size);
+  const auto id = static_cast<cl_ulong>(reinterpret_cast<std::uintptr_t>(memory));
+  const std::lock_guard lock(registry().mutex);
+  registry().images.emplace(id, Image{std::move(workspace), memory, size});
+  registry().used = true;
+  return id;
+}
+
+void remove_image(cl_ulong id) {
+  if (id == 0) return;
+  const std::lock_guard lock(registry().mutex);
+  const auto node = registry().images.extract(id);
+  if (!node) throw Error(Fault::value, "no image has that id", "id");
+  node.mapped().workspace->scratch().unpin_image(node.mapped().memory);
+}
+
+void forget_images() {
+  const std::lock_guard lock(registry().mutex);
+  registry().images.clear();
+  registry().used = false;
+}
+
+Event submit_with_images(cl_command_queue queue, const Call& call, const Options& options) {
+  if (!registry().used) return submit(queue, call, options);
+  return submit_adjusted(queue, call, options, [queue](Device& device, Policy&) {
+    const QueueInfo info = inspect(queue);
+    const std::lock_guard lock(registry().mutex);
+    for (const auto& [id, image] : registry().images) {
+      if (image.workspace->context() != info.context || image.workspace->device_id() != info.device) continue;
+      device.image_width = std::min(device.image_width, image.size.width);
+      device.image_height = std::min(device.image_height, image.size.height);
+    }
+  });
+}
+
+}  // namespace kiln::compat::clblas
