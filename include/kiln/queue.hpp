@@ -78,6 +78,9 @@ struct Options {
   Math math = Math::automatic;
   /// False returns an empty Event, which saves the driver some time on each call.
   bool event = true;
+  /// False accepts an input in a write-only buffer and an output in a read-only one, as clBLAS and CLBlast
+  /// do.
+  bool check_access = true;
 };
 
 /// Checks `call`, enqueues its work and returns without waiting. Safe to use from any thread.

@@ -96,6 +96,7 @@ void check_resources(Call& call, const Options& options, const QueueInfo& queue,
     Use use{operand_name(call, index),
             access == Access::read || (access == Access::update && !overwrites_output(call)),
             access != Access::read};
+    if (!options.check_access) use.reads = use.writes = false;
     if (index < call.lists.offsets.size()) use.offsets = call.lists.offsets.at(index);
     check_view(call, call.operands.at(index), use, queue.context);
   }

@@ -30,13 +30,14 @@ void submit_to(const Call& call, const Queues& given) {
     throw Error(Fault::wait_list, "the wait list is null", {}, CL_INVALID_EVENT_WAIT_LIST);
   }
   const Options options{.wait = {given.wait_list, given.wait_list + given.wait_count},
-                        .event = given.events != nullptr};
+                        .event = given.events != nullptr,
+                        .check_access = false};
   if (given.count == 1) {
     Event event = submit_with_images(given.queues[0], call, options);
     if (options.event) given.events[0] = event.release();
     return;
   }
-  std::vector<Event> events = submit_shared({given.queues, given.count}, call, options.wait);
+  std::vector<Event> events = submit_shared({given.queues, given.count}, call, options);
   for (cl_uint queue = 0; options.event && queue < given.count; ++queue) {
     given.events[queue] = events[queue].release();
   }

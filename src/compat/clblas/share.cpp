@@ -16,6 +16,9 @@ Event marker(cl_command_queue queue, const std::vector<cl_event>& wait) {
   return Event(event);
 }
 
+/// For a piece of a call that has been checked as a whole.
+Options after(cl_event event) { return {.wait = {event}, .check_access = false}; }
+
 cl_mem whole_buffer(const View& view) {
   auto* parent = query<cl_mem>(clGetMemObjectInfo, view.buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
   return parent != nullptr ? parent : view.buffer;
@@ -50,13 +53,13 @@ std::vector<double> weights_of(const std::vector<QueueInfo>& workers) {
 }
 
 /// Copies the stored elements, whatever they stand for.
-Event copy(cl_command_queue queue, const View& from, const View& to, cl_event after) {
+Event copy(cl_command_queue queue, const View& from, const View& to, cl_event previous) {
   Call call{.operation = Operation::matcopy, .operands = {from, to}};
   for (View& view : call.operands) {
     view.outside = Outside::zero;
     view.diagonal = Diagonal::stored;
   }
-  return submit(queue, call, {.wait = {after}});
+  return submit(queue, call, after(previous));
 }
 
 /// A piece on its way. If it runs on another device, its calls write `staged` in place of `block`.
@@ -83,7 +86,7 @@ struct Job {
   }
 
   void compute(cl_command_queue queue) {
-    for (const Call& call : piece.calls) last = submit_with_images(queue, call, {.wait = {last}});
+    for (const Call& call : piece.calls) last = submit_with_images(queue, call, after(last));
   }
 };
 
@@ -124,7 +127,7 @@ Event submit_anywhere(const std::vector<QueueInfo>& queues, const Call& call, co
 }  // namespace
 
 std::vector<Event> submit_shared(std::span<const cl_command_queue> queues, const Call& call,
-                                 const std::vector<cl_event>& wait) {
+                                 Options options) {
   std::vector<QueueInfo> infos;
   for (cl_command_queue queue : queues) {
     infos.push_back(inspect(queue));
@@ -132,7 +135,8 @@ std::vector<Event> submit_shared(std::span<const cl_command_queue> queues, const
       throw Error(Fault::queue, "the queues belong to different contexts", {}, CL_INVALID_CONTEXT);
     }
   }
-  std::vector<Event> events{submit_anywhere(infos, call, {.wait = wait})};
+  options.event = true;
+  std::vector<Event> events{submit_anywhere(infos, call, options)};
   for (cl_command_queue queue : queues.subspan(1)) events.push_back(marker(queue, {events.front()}));
   // A queue may wait for ever on a command that another queue has not been told to start.
   for (cl_command_queue queue : queues) check(clFlush(queue), "flushing a queue");

@@ -38,7 +38,8 @@ Arguments as_clblast_means(Arguments arguments) {
 }
 
 void submit_to(const Call& call, const Destination& destination) {
-  Event event = submit(queue_at(destination.queue), call, {.event = destination.event != nullptr});
+  Event event = submit(queue_at(destination.queue), call,
+                       {.event = destination.event != nullptr, .check_access = false});
   if (destination.event != nullptr) *destination.event = event.release();
 }
 
