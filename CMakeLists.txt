@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(Kiln VERSION 0.1.0 DESCRIPTION "A BLAS for OpenCL with generated kernels" LANGUAGES C CXX)
 
+option(KILN_BUILD_TOOLS "Build the kiln command" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_COMPAT "Build the replacements for clBLAS and CLBlast" ${PROJECT_IS_TOP_LEVEL})
 
@@ -28,4 +29,10 @@ find_package(Threads REQUIRED)
 add_subdirectory(src)
 if(KILN_BUILD_COMPAT)
   add_subdirectory(src/compat)
+if(KILN_BUILD_TOOLS OR KILN_BUILD_TESTS)
+  add_subdirectory(tools)
+endif()
+if(KILN_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
 endif()
