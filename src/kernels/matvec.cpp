@@ -1,0 +1,293 @@
+#include "kernels/matvec.hpp"
+
+#include <optional>
+
+#include "kernels/map.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr bool is_mirrored(Product product) { return product >= Product::symmetric; }
+
+Form scratch_form(Type type) { return {.type = arithmetic_type(type)}; }
+
+class Output {
+ public:
+  Output(Builder& builder, const MatvecOutput& output, const Value& item)
+      : y_(builder, "y", 2, output.y, true, item),
+        alpha_(read_scalar(builder, "alpha", 0, output.y.type, output.alpha, item)),
+        beta_(read_scalar(builder, "beta", 1, output.y.type, output.beta, item)) {}
+
+  [[nodiscard]] Value size() const { return y_.rows(); }
+
+  void write(const Value& index, const Value& part, const Number& sum) const {
+    y_.builder().when(index < size(), [&] {
+      const Number old = y_.read(index, part, !is_zero(beta_));
+      y_.store(index, part, weighted(alpha_, sum) + scaled(beta_, old));
+    });
+  }
+
+ private:
+  Operand y_;
+  Number alpha_;
+  Number beta_;
+};
+
+struct Position {
+  Value block;
+  Value part;
+  Value item;
+};
+
+Position locate(Builder& builder, const MatvecSpec& spec) {
+  const Value blocks = builder.integer("blocks", 0);
+  const Value parts = builder.integer("parts", 1);
+  // Groups that run at the same time should read neighbouring memory, or have equal work in a triangle.
+  const bool blocks_first = spec.product == Product::by_rows && !spec.a.banded;
+  const auto [first, rest] = split_number(builder, builder.group(), blocks_first ? blocks : parts,
+                                          blocks_first ? "block" : "part", "rest");
+  const auto [second, item] =
+      split_number(builder, rest, blocks_first ? parts : blocks, blocks_first ? "part" : "block", "item");
+  return blocks_first ? Position{first, second, item} : Position{second, first, item};
+}
+
+/// One group's share of a product.
+class Matvec {
+ public:
+  Matvec(Builder& builder, const MatvecSpec& spec)
+      : builder_(builder),
+        spec_(spec),
+        walk_(spec.walk),
+        type_(arithmetic_type(spec.a.type)),
+        at_(locate(builder, spec)),
+        a_(builder, "a", 0, spec.a, false, at_.item),
+        x_(builder, "x", 1, spec.x, false, at_.item),
+        output_(builder, spec.output, at_.item) {
+    if (is_mirrored(spec.product)) column_sums_.emplace(builder, "column_sums", 3, scratch_form(type_), true, at_.item);
+    if (!spec.a.banded) return;
+    // The longest blocks of a triangle start first.
+    const Value last_longest = spec.product == Product::by_columns ? a_.upper() > a_.lower() : a_.lower() > a_.upper();
+    at_.block = builder.let("block", choose(last_longest, builder.integer("blocks", 0) - 1 - at_.block, at_.block));
+  }
+
+  void tiles_by_rows() const {
+    const Range rows = block(walk_.rows());
+    const Range reached = rows_reached(a_.transposed(), rows);
+    const auto [lane, team] = split_number(builder_, builder_.item(), walk_.lanes, "lane", "team");
+    const Values starts = item_rows(builder_, walk_, rows.begin, lane);
+    const Numbers sums = zeros("sum", walk_.runs, walk_.run);
+    std::optional<GroupSums> across;
+    Numbers beside;
+    if (column_sums_) {
+      across.emplace(builder_, type_, walk_.cols(), walk_.lanes);
+      for (const Value& row : starts) beside.push_back(Run{row, 0, 0, 0, sums[0], {Value::truth(false)}}.beside(x_));
+    }
+    const Range cols = share(reached, walk_.cols());
+    builder_.loop("tile_col", cols.begin, cols.end, walk_.cols(), [&, lane = lane, team = team](const Value& col) {
+      Value plain = a_.is_plain({rows.begin, col, walk_.rows(), walk_.cols()});
+      if (across) plain = plain && (rows.end <= col || col + walk_.cols() <= rows.begin);
+      const Numbers dots = zeros("column_sum", across ? walk_.columns : 0, 1);
+      visit_tile(a_, starts, item_columns(builder_, walk_, col, team), walk_.run, plain, [&](const std::vector<Run>& runs) {
+        Numbers above;
+        for (int index = 0; index < walk_.columns; ++index) above.push_back(runs[index].above(x_));
+        for (const Run& run : runs) {
+          add_to(builder_, sums[run.down], run.times(above[run.across]));
+          if (!across) continue;
+          const Number terms = let(builder_, "terms", mirror(run).times(beside[run.down]));
+          add_to(builder_, dots[run.across], sum_lanes(builder_, terms));
+        }
+      });
+      if (!across) return;
+      builder_.barrier();
+      for (int index = 0; index < walk_.columns; ++index) across->put(team + index * walk_.teams, lane, dots[index]);
+      across->collect([&](const Value& output, const Number& sum) {
+        builder_.when(col + output < cols.end, [&] { column_sums_->store(col + output - reached.begin, at_.block, sum); });
+      });
+    }, Builder::rolled);
+
+    const GroupSums down(builder_, type_, walk_.rows(), walk_.teams);
+    for (int index = 0; index < walk_.runs; ++index) down.put((lane + index * walk_.lanes) * walk_.run, team, sums[index]);
+    down.collect([&](const Value& output, const Number& sum) { output_.write(rows.begin + output, at_.part, sum); });
+  }
+
+  void tiles_by_columns() const {
+    const Value first = block(walk_.cols()).begin;
+    const auto [lane, team] = split_number(builder_, builder_.item(), walk_.lanes, "lane", "team");
+    // Columns past the edge repeat the last one, so that a ragged block still loads whole runs.
+    Values cols = item_columns(builder_, walk_, first, team);
+    for (Value& col : cols) col = builder_.let("col", min(col, a_.cols() - 1));
+    Range reached = rows_reached(a_, {cols.front(), cols.back() + 1});
+    reached.begin = builder_.let("aligned_begin", reached.begin - reached.begin % walk_.run);
+    const Range rows = share(reached, walk_.rows());
+    const Numbers sums = zeros("sum", walk_.columns, walk_.run);
+    builder_.loop("tile_row", rows.begin, rows.end, walk_.rows(), [&, lane = lane](const Value& row) {
+      const Value plain = a_.is_plain({row, cols.front(), walk_.rows(), cols.back() - cols.front() + 1});
+      visit_tile(a_, item_rows(builder_, walk_, row, lane), cols, walk_.run, plain, [&](const std::vector<Run>& runs) {
+        Numbers beside;
+        for (const Run& run : runs) {
+          if (run.across == 0) beside.push_back(run.beside(x_));
+        }
+        for (const Run& run : runs) add_to(builder_, sums[run.across], run.times(beside[run.down]));
+      });
+    }, Builder::rolled);
+
+    if (walk_.lanes == 1) {
+      for (int index = 0; index < walk_.columns; ++index) {
+        output_.write(first + team + index * walk_.teams, at_.part, sum_lanes(builder_, sums[index]));
+      }
+      return;
+    }
+    const GroupSums across(builder_, type_, walk_.cols(), walk_.lanes);
+    for (int index = 0; index < walk_.columns; ++index) {
+      across.put(team + index * walk_.teams, lane, sum_lanes(builder_, sums[index]));
+    }
+    across.collect([&](const Value& output, const Number& sum) { output_.write(first + output, at_.part, sum); });
+  }
+
+  void panel_by_rows() const {
+    const Range rows = block(walk_.rows());
+    const Range reached = rows_reached(a_.transposed(), rows);
+    const Value height = builder_.let("height", min(rows.end, a_.rows()) - rows.begin);
+    const Array sums = Array::allocate(builder_, "sums", Space::registers, type_, walk_.rows(), 64);
+    builder_.loop("row", 0, height, 1, [&](const Value& row) { sums.store(row, filled(type_, 0)); });
+    for_column_sets(share(reached, walk_.columns), [&](const Value& col, int count) {
+      Numbers above;
+      for (int index = 0; index < count; ++index) above.push_back(x_.load(col + index, 0));
+      const Numbers dots = sweep(rows, col, count, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
+        const Value row = runs.front().row - rows.begin;
+        const Number sum = var(builder_, "sum", sums.load(row, runs.front().value.width()));
+        for (const Run& run : runs) add_to(builder_, sum, run.times(above[run.across]));
+        sums.store(row, sum);
+      });
+      for (int index = 0; index < std::ssize(dots); ++index) {
+        column_sums_->store(col + index - reached.begin, at_.block, dots[index]);
+      }
+    });
+    builder_.loop("row", 0, height, 1, [&](const Value& row) { output_.write(rows.begin + row, at_.part, sums.load(row)); });
+  }
+
+  void panel_by_columns() const {
+    const Range all = block(builder_.integer("block_cols", 2));
+    const Range cols{all.begin, builder_.let("block_end", min(all.end, a_.cols()))};
+    const Range rows = share(rows_reached(a_, cols), walk_.run);
+    for_column_sets(cols, [&](const Value& col, int count) {
+      const Numbers dots = sweep(rows, col, count, true, {});
+      for (int index = 0; index < count; ++index) output_.write(col + index, at_.part, dots[index]);
+    });
+  }
+
+ private:
+  [[nodiscard]] Range block(const Value& size) const {
+    const Value begin = builder_.let("block_begin", at_.block * size);
+    return {begin, begin + size};
+  }
+
+  /// This part's share of `all`, in whole steps.
+  [[nodiscard]] Range share(const Range& all, int step) const {
+    const Value steps = divide_up(max(all.end - all.begin, 0), step);
+    const Value length = builder_.let("share", divide_up(steps, builder_.integer("parts", 1)) * step);
+    const Value begin = builder_.let("share_begin", all.begin + at_.part * length);
+    return {begin, builder_.let("share_end", min(begin + length, all.end))};
+  }
+
+  [[nodiscard]] Numbers zeros(std::string_view name, int count, int width) const {
+    Numbers sums;
+    for (int index = 0; index < count; ++index) sums.push_back(var(builder_, name, filled(type_, 0, width)));
+    return sums;
+  }
+
+  /// The run as it counts towards the sum of its column.
+  [[nodiscard]] Run mirror(const Run& run) const {
+    if (!column_sums_) return run;
+    Run image = run.off_diagonal();
+    if (spec_.product == Product::hermitian) image.value = conj(image.value);
+    return image;
+  }
+
+  /// Takes the walk's number of columns at a time, and the last few singly.
+  void for_column_sets(const Range& cols, const std::function<void(const Value&, int)>& body) const {
+    const Value col = builder_.index_var("next_col", cols.begin);
+    for (const int count : {int{walk_.columns}, 1}) {
+      builder_.loop_while(col + count <= cols.end, [&] {
+        body(col, count);
+        builder_.add_to(col, count);
+      });
+      if (count == 1) break;
+    }
+  }
+
+  /// Returns the sums of the columns, if they are wanted.
+  [[nodiscard]] Numbers sweep(const Range& rows, const Value& col, int count, bool wants_dots, const VisitRuns& visit) const {
+    Numbers dots = zeros("column_sum", wants_dots ? count : 0, 1);
+    const Numbers wide = zeros("wide_sum", wants_dots && walk_.run > 1 ? count : 0, walk_.run);
+    sweep_columns(a_, rows, col, count, walk_.run, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
+      if (visit) visit(runs);
+      if (!wants_dots) return;
+      const Number beside = x_.load(runs.front().row, 0, runs.front().value.width());
+      for (const Run& run : runs) add_to(builder_, (beside.width() == 1 ? dots : wide)[run.across], mirror(run).times(beside));
+    });
+    for (std::size_t index = 0; index < wide.size(); ++index) add_to(builder_, dots[index], sum_lanes(builder_, wide[index]));
+    return dots;
+  }
+
+  Builder& builder_;
+  const MatvecSpec& spec_;
+  const Walk& walk_;
+  Type type_;
+  Position at_;
+  Operand a_;
+  Operand x_;
+  Output output_;
+  std::optional<Operand> column_sums_;
+};
+
+}  // namespace
+
+void generate(Builder& builder, const MatvecSpec& spec) {
+  constexpr std::array names{"matvec_by_rows", "matvec_by_columns", "matvec_symmetric", "matvec_hermitian"};
+  builder.start(names.at(static_cast<std::size_t>(spec.product)), spec.walk.group_size());
+  const Matvec matvec(builder, spec);
+  if (spec.product == Product::by_columns) return spec.walk.panels() ? matvec.panel_by_columns() : matvec.tiles_by_columns();
+  return spec.walk.panels() ? matvec.panel_by_rows() : matvec.tiles_by_rows();
+}
+
+Index local_bytes(const Walk& walk, Product product, Type type) {
+  if (walk.panels()) return 0;
+  return (product == Product::by_rows ? 0 : GroupSums::local_bytes(type, walk.cols(), walk.lanes)) +
+         (product == Product::by_columns ? 0 : GroupSums::local_bytes(type, walk.rows(), walk.teams));
+}
+
+void generate(Builder& builder, const MatvecSumSpec& spec) {
+  const Walk& walk = spec.walk;
+  const Form form = scratch_form(spec.output.y.type);
+  builder.start("matvec_sum", walk.group_size());
+  const auto [block, item] = split_number(builder, builder.group(), builder.integer("blocks", 0), "block", "item");
+  const Operand parts(builder, "parts", 1, form, false, item);
+  const Output output(builder, spec.output, item);
+  const auto sum_of = [&, item = item](const Value& index, const Value& team) {
+    Number sum = var(builder, "sum", filled(form.type, 0));
+    const int unroll = walk.panels() ? Builder::rolled : 4;
+    builder.loop("part", team, parts.cols(), walk.teams, [&](const Value& part) { add_to(builder, sum, parts.load(index, part)); }, unroll);
+    if (!spec.mirrored) return sum;
+    const Operand a(builder, "a", 0, {.type = spec.output.y.type, .banded = true}, false);
+    const Operand column_sums(builder, "column_sums", 3, form, false, item);
+    const Value height = builder.integer("block_rows", 2);
+    const Range rows = rows_reached(a, {index, index + 1});
+    builder.loop("source", rows.begin / height + team, divide_up(rows.end, height), walk.teams, [&](const Value& source) {
+      add_to(builder, sum, column_sums.load(index - max(0, source * height - a.lower()), source));
+    }, unroll);
+    return sum;
+  };
+  const Value size = builder.integer("block_size", 1);
+  const Value first = builder.let("first", block * size);
+  if (walk.panels()) {
+    return builder.loop("index", first, min(first + size, output.size()), 1,
+                        [&](const Value& index) { output.write(index, 0, sum_of(index, 0)); });
+  }
+  const auto [lane, team] = split_number(builder, builder.item(), walk.lanes, "lane", "team");
+  const GroupSums sums(builder, form.type, walk.lanes, walk.teams);
+  sums.put(lane, team, sum_of(builder.let("index", min(first + lane, output.size() - 1)), team));
+  sums.collect([&](const Value& index, const Number& sum) { output.write(first + index, 0, sum); });
+}
+
+}  // namespace kiln

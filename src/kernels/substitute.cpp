@@ -1,0 +1,254 @@
+#include "kernels/substitute.hpp"
+
+#include <cmath>
+
+namespace kiln {
+namespace {
+
+constexpr int warp = 32;
+
+Value is_upper(const Operand& a) { return a.builder().let("is_upper", a.upper() > a.lower()); }
+
+Number over_diagonal(Builder& builder, const Form& a, const Number& value, const Number& diagonal) {
+  return a.diagonal == Diagonal::unit ? value : let(builder, "solved", divide(builder, value, diagonal));
+}
+
+/// The value that lane `source` of the warp holds.
+Value shuffle(Builder& builder, const Value& value, const Value& source) {
+  const Value words = builder.let("words", reinterpret(value, Base::u32));
+  Values received;
+  for (int word = 0; word < words.width(); ++word) {
+    received.push_back(builder.declare("received", Base::u32));
+    builder.ptx({.text = "shfl.sync.idx.b32 %0, %1, %2, 31, -1;", .written = {received.back()},
+                 .read = {lane(words, word), source}, .touches_memory = false});
+  }
+  return builder.let("shuffled", reinterpret(join(received), value.base()));
+}
+
+/// Unknowns are numbered in the order of solving, so an upper triangle is a lower one read backwards.
+class BlockSolve {
+ public:
+  BlockSolve(Builder& builder, const BlockSolveSpec& spec, const Value& item)
+      : builder_(builder),
+        spec_(spec),
+        type_(arithmetic_type(spec.a.type)),
+        size_(spec.block),
+        a_(builder, "a", 0, spec.a, false, item),
+        x_(builder, "x", 1, spec.x, true, item),
+        backwards_(is_upper(a_)),
+        band_(builder.let("band", max(a_.lower(), a_.upper()))),
+        triangle_(Array::allocate(builder, "triangle", Space::local, type_, Index{size_} * (size_ + 1))),
+        sums_(builder, type_, size_, spec.sharers),
+        residuals_(Array::allocate(builder, "residuals", Space::local, type_, size_)) {
+    if (spec.a.contiguous == Contiguous::cols) {
+      std::tie(sharer_, row_) = split_number(builder, builder.item(), spec.sharers, "sharer", "row");
+    } else {
+      std::tie(row_, sharer_) = split_number(builder, builder.item(), size_, "row", "sharer");
+    }
+  }
+
+  /// Leaves the block's triangle and right-hand side in local memory. `await` must hold the group until the
+  /// block with the given number is solved.
+  void gather(const Value& block, const Builder::LoopBody& await) const {
+    const Value first = builder_.let("first", block * size_);
+    const Value row = builder_.let("unknown", first + row_);
+    const Value inside = builder_.let("inside", row < a_.rows());
+    builder_.loop("col", sharer_, size_, spec_.sharers, [&](const Value& col) {
+      triangle_.store(col * (size_ + 1) + row_, a_.read(position(row), position(first + col), inside && col <= row_), true);
+    }, spec_.chained ? 4 : Builder::rolled);
+    const Number sum = var(builder_, "sum", x_.read(position(row), 0, inside && equal(sharer_, 0)));
+    // Even a diagonal matrix waits for the block before, because blocks must finish in order.
+    const Value earliest = builder_.let("earliest", max(first - max(band_, 1), 0) / size_);
+    builder_.loop("earlier", earliest, block, 1, [&](const Value& earlier) {
+      Values cols;
+      Numbers factors;
+      for (int offset = 0; offset < size_; offset += spec_.sharers) {
+        cols.push_back(builder_.let("col", earlier * size_ + sharer_ + offset));
+        const Value stored = inside && row - cols.back() <= band_;
+        const Number factor = a_.array().load_if(stored, a_.index(position(row), position(cols.back())));
+        factors.push_back(spec_.a.conjugate ? conj(factor) : factor);
+      }
+      await(earlier);
+      Numbers solved;
+      for (const Value& col : cols) solved.push_back(x_.read(position(col), 0, row - col <= band_));
+      for (std::size_t index = 0; index < cols.size(); ++index) add_to(builder_, sum, -(factors[index] * solved[index]));
+    }, Builder::rolled);
+    sums_.put(row_, sharer_, sum);
+    sums_.collect([&](const Value& index, const Number& total) { residuals_.store(index, total, true); });
+    builder_.barrier();
+  }
+
+  /// One barrier for each unknown.
+  void solve_with_barriers(const Value& block) const {
+    const Value first = builder_.let("first", block * size_);
+    const Value row = builder_.let("own", builder_.item());
+    builder_.loop("col", 0, min(size_, a_.rows() - first), 1, [&](const Value& col) {
+      builder_.when(row >= col && row < size_ && row - col <= band_, [&] {
+        const Number solved = over_diagonal(builder_, spec_.a, residuals_.load(col, 1, true), entry(col, col));
+        builder_.when(equal(row, col), [&] { x_.store(position(first + col), 0, solved); },
+                      [&] { residuals_.store(row, residuals_.load(row, 1, true) - entry(row, col) * solved, true); });
+      });
+      builder_.barrier(true);
+    }, Builder::rolled);
+  }
+
+  /// The calling warp holds every 32nd unknown in each lane.
+  void solve_with_shuffles(const Value& block) const {
+    const Value lane = builder_.let("lane", builder_.item());
+    Numbers residuals;
+    for (int first = 0; first < size_; first += warp) {
+      residuals.push_back(var(builder_, "residual", residuals_.load(lane + first, 1, true)));
+    }
+    for (int own = 0; own < std::ssize(residuals); ++own) {
+      const Value own_row = lane + own * warp;
+      const Number diagonal = entry(own_row, own_row);
+      const auto quotient = quick_quotient(diagonal);
+      builder_.loop("source", 0, warp, 1, [&](const Value& source) {
+        const Value col = source + own * warp;
+        const Number solved = quotient(residuals[own]).map([&](const Value& part) { return shuffle(builder_, part, source); });
+        for (int later = own; later < std::ssize(residuals); ++later) {
+          const Value row = lane + later * warp;
+          const Number updated = residuals[later] - entry(row, col) * solved;
+          assign(builder_, residuals[later], choose(row > col && row - col <= band_, updated, residuals[later]));
+        }
+      }, Builder::unrolled);
+      const Value unknown = block * size_ + own_row;
+      const Number solved = over_diagonal(builder_, spec_.a, residuals[own], diagonal);
+      builder_.when(unknown < a_.rows(), [&] { x_.store(position(unknown), 0, solved); });
+    }
+  }
+
+ private:
+  [[nodiscard]] Value position(const Value& unknown) const {
+    return choose(backwards_, a_.rows() - 1 - unknown, unknown);
+  }
+
+  [[nodiscard]] Number entry(const Value& row, const Value& col) const {
+    return triangle_.load(col * (size_ + 1) + row, 1, true);
+  }
+
+  /// Division by `diagonal` with nothing slow between a residual and its quotient. A power of two keeps the
+  /// reciprocal of a huge or tiny diagonal in range.
+  [[nodiscard]] std::function<Number(const Number&)> quick_quotient(const Number& diagonal) const {
+    if (spec_.a.diagonal == Diagonal::unit) return [](const Number& value) { return value; };
+    const Base base = diagonal.re.base();
+    const auto power = [&](int exponent) { return Value::real(std::ldexp(1.0, exponent), base); };
+    const int limit = base == Base::f64 ? 1000 : 100;
+    const Value size = diagonal.complex() ? max(call("fabs", {diagonal.re}), call("fabs", {diagonal.im})) : call("fabs", {diagonal.re});
+    const Number scale{builder_.let("scale", choose(size < power(-limit), power(60), choose(size > power(limit), power(-60), power(0))))};
+    const Number reciprocal = let(builder_, "reciprocal", divide(builder_, filled(type_, 1), let(builder_, "scaled", scale * diagonal)));
+    return [=](const Number& value) { return value * reciprocal * scale; };
+  }
+
+  Builder& builder_;
+  const BlockSolveSpec& spec_;
+  Type type_;
+  int size_;
+  Operand a_;
+  Operand x_;
+  Value backwards_;
+  Value band_;
+  Array triangle_;
+  GroupSums sums_;
+  Array residuals_;
+  Value row_;
+  Value sharer_;
+};
+
+void solve_chained(Builder& builder, const BlockSolveSpec& spec, const Value& blocks) {
+  const Pointer counters = Operand(builder, "counters", 2, {.type = Type::u32}, true).array().pointer();
+  const Value leads = equal(builder.item(), 0);
+  const Value notice = builder.array("notice", Space::local, Base::u32, 1)[0];
+  // Blocks go to groups in the order that they start, so a group only ever waits for one that is running.
+  builder.when(leads, [&] {
+    const Value ticket = builder.declare("ticket", Base::u32);
+    builder.ptx({.text = "atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;", .written = {ticket},
+                 .read = {counters.address(0), convert(builder.groups() - 1, Base::u32)}});
+    builder.assign(notice, ticket);
+  });
+  builder.barrier();
+  const auto position = split_number(builder, convert(notice, builder.index_base()), blocks, "block", "item");
+  const Value& block = position.first;
+  const Value progress = builder.let("progress", counters.address(position.second + 1));
+  const BlockSolve solve(builder, spec, position.second);
+
+  const Value known = builder.var("known", zero(Base::u32));
+  solve.gather(block, [&](const Value& earlier) {
+    const Value pending = known <= convert(earlier, Base::u32);
+    builder.when(pending, [&] {
+      builder.barrier();
+      builder.when(leads, [&] {
+        builder.loop_while(pending, [&] {
+          builder.ptx({.text = "ld.acquire.gpu.global.u32 %0, [%1];", .written = {known}, .read = {progress}});
+        });
+        builder.assign(notice, known);
+      });
+      builder.barrier(true);
+      builder.assign(known, notice);
+    });
+  });
+  builder.return_if(builder.item() >= warp);
+  solve.solve_with_shuffles(block);
+  builder.ptx({.text = "bar.warp.sync -1;"});
+  // No group waits for the last block, so that one clears the counter.
+  const Value done = convert(choose(block + 1 < blocks, block + 1, 0), Base::u32);
+  builder.when(leads, [&] { builder.ptx({.text = "st.release.gpu.global.u32 [%0], %1;", .read = {progress, done}}); });
+}
+
+}  // namespace
+
+void generate(Builder& builder, const SerialTriangleSpec& spec) {
+  builder.start(spec.solves ? "solve_serial" : "multiply_serial", 1);
+  const Value item = builder.let("item", builder.group());
+  const Operand a(builder, "a", 0, spec.a, false, item);
+  const Operand x(builder, "x", 1, spec.x, true, item);
+  const Value upper = is_upper(a);
+  const Value n = a.rows();
+  const Value band = builder.let("band", max(a.lower(), a.upper()));
+  // Both forms go down a column of `lines`, on the stored side of the diagonal.
+  const Operand lines = spec.by_columns ? a : a.transposed();
+  builder.loop("count", 0, n, 1, [&](const Value& count) {
+    const Value k = builder.let("k", choose(spec.solves ? upper : !upper, n - 1 - count, count));
+    const Value before = spec.by_columns ? upper : !upper;
+    const Value begin = builder.let("begin", choose(before, max(k - band, 0), k + 1));
+    const Value end = builder.let("end", choose(before, k, min(k + 1 + band, n)));
+    const Walk walk{.run = spec.run};
+    const Number diagonal = a.read(k, k);
+    const Number own = x.load(k, 0);
+    if (spec.by_columns) {
+      const Number solved = over_diagonal(builder, spec.a, own, diagonal);
+      x.store(k, 0, solved);
+      return walk_vector(builder, walk, begin, end, [&](const Values& at, int run) {
+        const Number rest = x.load(at[0], 0, run);
+        x.store(at[0], 0, rest - lines.load(at[0], k, run) * solved);
+      });
+    }
+    const Number sum = var(builder, "sum", filled(spec.a.type, 0));
+    const Number wide = var(builder, "wide_sum", filled(spec.a.type, 0, spec.run));
+    walk_vector(builder, walk, begin, end, [&](const Values& at, int run) {
+      const Number known = x.load(at[0], 0, run);
+      add_to(builder, run == 1 ? sum : wide, lines.load(at[0], k, run) * known);
+    });
+    if (spec.run > 1) add_to(builder, sum, sum_lanes(builder, wide));
+    x.store(k, 0, spec.solves ? over_diagonal(builder, spec.a, let(builder, "residual", own - sum), diagonal)
+                              : scaled(diagonal, own) + sum);
+  });
+}
+
+void generate(Builder& builder, const BlockSolveSpec& spec) {
+  builder.start(spec.chained ? "solve_chained" : "solve_blocks", spec.block * spec.sharers);
+  const Value blocks = builder.integer("blocks", 0);
+  if (spec.chained) return solve_chained(builder, spec, blocks);
+  const BlockSolve solve(builder, spec, builder.let("item", builder.group()));
+  builder.loop("block", 0, blocks, 1, [&](const Value& block) {
+    solve.gather(block, [](const Value&) {});
+    solve.solve_with_barriers(block);
+  }, Builder::rolled);
+}
+
+Index local_bytes(const BlockSolveSpec& spec) {
+  return Index{spec.block} * (spec.block + 2) * bytes_of(arithmetic_type(spec.a.type)) +
+         GroupSums::local_bytes(spec.a.type, spec.block, spec.sharers) + 64;
+}
+
+}  // namespace kiln
