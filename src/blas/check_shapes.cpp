@@ -60,7 +60,7 @@ void check_operation(Call& call) {
     case Operation::rank2k:
     case Operation::trmm:
     case Operation::trsm: return check_level3(call);
-    default: return;
+    default: return check_level12(call);
   }
 }
 

@@ -25,6 +25,7 @@ std::string_view operand_name(const Call& call, std::size_t index);
 void require_size(const Call& call, std::size_t index, Index rows, Index cols);
 void require_type(const Call& call, std::size_t index, Type type);
 
+void check_level12(const Call& call);
 void check_level3(Call& call);
 
 }  // namespace kiln

@@ -55,8 +55,10 @@ struct TilePosition {
 };
 
 TilePosition locate_tile(Builder& builder, const Walk& walk) {
-  const auto [down, rest] = split_number(builder, builder.group(), builder.integer("tiles_down", 0), "down", "rest");
-  const auto [across, item] = split_number(builder, rest, builder.integer("tiles_across", 1), "across", "item");
+  const auto [down, rest] =
+      split_number(builder, builder.group(), builder.integer("tiles_down", 0), "down", "rest");
+  const auto [across, item] =
+      split_number(builder, rest, builder.integer("tiles_across", 1), "across", "item");
   const Value width = walk.panels() ? builder.integer("tile_cols", 2) : walk.cols();
   const Value col = builder.let("tile_col", across * width);
   return {item, builder.let("tile_row", down * walk.rows()), {col, col + width}};
@@ -65,16 +67,17 @@ TilePosition locate_tile(Builder& builder, const Walk& walk) {
 void walk_matrix(const Operand& matrix, const Walk& walk, const TilePosition& tile, const VisitRuns& visit) {
   Builder& builder = matrix.builder();
   if (walk.panels()) {
-    return builder.loop("column", tile.cols.begin, min(tile.cols.end, matrix.cols()), 1, [&](const Value& col) {
-      sweep_columns(matrix, {tile.row, tile.row + walk.rows()}, col, 1, walk.run, false, visit);
-    });
+    return builder.loop(
+        "column", tile.cols.begin, min(tile.cols.end, matrix.cols()), 1, [&](const Value& col) {
+          sweep_columns(matrix, {tile.row, tile.row + walk.rows()}, col, 1, walk.run, false, visit);
+        });
   }
   const Region region{tile.row, tile.cols.begin, walk.rows(), walk.cols()};
   builder.return_if(matrix.is_outside(region));
   const auto [lane, team] = split_number(builder, builder.item(), walk.lanes, "lane", "team");
   const Values rows = item_rows(builder, walk, tile.row, lane);
-  visit_tile(matrix, rows, item_columns(builder, walk, tile.cols.begin, team), walk.run, matrix.is_plain(region),
-             visit);
+  visit_tile(matrix, rows, item_columns(builder, walk, tile.cols.begin, team), walk.run,
+             matrix.is_plain(region), visit);
 }
 
 void store_all(const Operand& matrix, const std::vector<Run>& runs, const Numbers& results) {
@@ -122,10 +125,14 @@ void transpose_in_registers(const Operand& a, const Operand& b, const Walk& walk
         for (int line = 0; line < side; ++line) b.store(row, col + line, weighted(alpha, lines[line]));
       };
       builder.when(row + side <= last_row && col + side <= last_col, whole_block, [&] {
-        builder.loop("j", col, min(col + side, last_col), 1, [&](const Value& j) {
-          builder.loop("i", row, min(row + side, last_row), 1,
-                       [&](const Value& i) { b.store(i, j, weighted(alpha, a.load(i, j))); }, Builder::rolled);
-        }, Builder::rolled);
+        builder.loop(
+            "j", col, min(col + side, last_col), 1,
+            [&](const Value& j) {
+              builder.loop(
+                  "i", row, min(row + side, last_row), 1,
+                  [&](const Value& i) { b.store(i, j, weighted(alpha, a.load(i, j))); }, Builder::rolled);
+            },
+            Builder::rolled);
       });
     });
   });
@@ -138,19 +145,27 @@ void transpose_in_local_memory(const Operand& a, const Operand& b, const Walk& w
   const int elements = walk.rows() * walk.cols();
   const Array staged = Array::allocate(builder, "staged", Space::local, arithmetic_type(a.form().type),
                                        Index{pitch} * walk.cols());
-  builder.loop("first", 0, elements, walk.group_size(), [&](const Value& first) {
-    const auto [j, i] = split_number(builder, first + builder.item(), walk.cols(), "j", "i");
-    const Value row = tile.row + i;
-    const Value col = tile.cols.begin + j;
-    staged.store(j * pitch + i, a.read(row, col, b.contains(row, col)), true);
-  }, Builder::unrolled);
+  builder.loop(
+      "first", 0, elements, walk.group_size(),
+      [&](const Value& first) {
+        const auto [j, i] = split_number(builder, first + builder.item(), walk.cols(), "j", "i");
+        const Value row = tile.row + i;
+        const Value col = tile.cols.begin + j;
+        staged.store(j * pitch + i, a.read(row, col, b.contains(row, col)), true);
+      },
+      Builder::unrolled);
   builder.barrier();
-  builder.loop("first", 0, elements, walk.group_size(), [&](const Value& first) {
-    const auto [i, j] = split_number(builder, first + builder.item(), walk.rows(), "i", "j");
-    const Value row = tile.row + i;
-    const Value col = tile.cols.begin + j;
-    builder.when(b.contains(row, col), [&, at = j * pitch + i] { b.store(row, col, weighted(alpha, staged.load(at, 1, true))); });
-  }, Builder::unrolled);
+  builder.loop(
+      "first", 0, elements, walk.group_size(),
+      [&](const Value& first) {
+        const auto [i, j] = split_number(builder, first + builder.item(), walk.rows(), "i", "j");
+        const Value row = tile.row + i;
+        const Value col = tile.cols.begin + j;
+        builder.when(b.contains(row, col), [&, at = j * pitch + i] {
+          b.store(row, col, weighted(alpha, staged.load(at, 1, true)));
+        });
+      },
+      Builder::unrolled);
 }
 
 }  // namespace
@@ -162,18 +177,21 @@ Number weighted(const Number& factor, const Number& term) {
 void generate(Builder& builder, const VectorMapSpec& spec) {
   const OperationInfo& operation = info(spec.operation);
   builder.start("map_" + std::string(operation.name), spec.walk.group_size());
-  const auto [part, item] = split_number(builder, builder.group(), builder.integer("parts", 0), "part", "item");
+  const auto [part, item] =
+      split_number(builder, builder.group(), builder.integer("parts", 0), "part", "item");
   std::vector<Operand> operands;
   for (int slot = 0; slot < static_cast<int>(operation.operand_count()); ++slot) {
     const OperandRole& role = operation.roles.at(slot);
-    operands.emplace_back(builder, std::string(role.name), slot, spec.forms.at(slot), role.access != Access::read, item);
+    operands.emplace_back(builder, std::string(role.name), slot, spec.forms.at(slot),
+                          role.access != Access::read, item);
   }
   const Formula formula = formula_of(builder, spec, operands, item);
   if (spec.operation == Operation::rotm) operands.pop_back();
 
   const auto loaded = [&](std::size_t slot, const Value& at, int run) {
     const Access access = operation.roles.at(slot).access;
-    const bool unused = access == Access::write || (access == Access::read ? spec.without_alpha : spec.without_beta);
+    const bool unused =
+        access == Access::write || (access == Access::read ? spec.without_alpha : spec.without_beta);
     return unused ? filled(spec.forms[0].type, 0, run) : load_run(operands[slot], at, 0, run);
   };
   const Value length = builder.integer("part_length", 1);
@@ -184,7 +202,8 @@ void generate(Builder& builder, const VectorMapSpec& spec) {
     std::vector<Numbers> inputs;
     for (const Value& at : starts) {
       inputs.emplace_back();
-      for (std::size_t slot = 0; slot < operands.size(); ++slot) inputs.back().push_back(loaded(slot, at, run));
+      for (std::size_t slot = 0; slot < operands.size(); ++slot)
+        inputs.back().push_back(loaded(slot, at, run));
     }
     for (std::size_t index = 0; index < starts.size(); ++index) {
       const Numbers results = formula(inputs[index]);

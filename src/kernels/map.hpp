@@ -5,8 +5,8 @@
 
 namespace kiln {
 
-/// swap, scal, copy, axpby, had, rot or rotm. The views are the operation's operands and the scalars alpha and
-/// beta. The integers are the groups for each item and the elements for each group.
+/// swap, scal, copy, axpby, had, rot or rotm. The views are the operation's operands and the scalars alpha
+/// and beta. The integers are the groups for each item and the elements for each group.
 struct VectorMapSpec {
   Walk walk;
   Operation operation = Operation::copy;

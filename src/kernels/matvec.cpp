@@ -63,11 +63,14 @@ class Matvec {
         a_(builder, "a", 0, spec.a, false, at_.item),
         x_(builder, "x", 1, spec.x, false, at_.item),
         output_(builder, spec.output, at_.item) {
-    if (is_mirrored(spec.product)) column_sums_.emplace(builder, "column_sums", 3, scratch_form(type_), true, at_.item);
+    if (is_mirrored(spec.product))
+      column_sums_.emplace(builder, "column_sums", 3, scratch_form(type_), true, at_.item);
     if (!spec.a.banded) return;
     // The longest blocks of a triangle start first.
-    const Value last_longest = spec.product == Product::by_columns ? a_.upper() > a_.lower() : a_.lower() > a_.upper();
-    at_.block = builder.let("block", choose(last_longest, builder.integer("blocks", 0) - 1 - at_.block, at_.block));
+    const Value last_longest =
+        spec.product == Product::by_columns ? a_.upper() > a_.lower() : a_.lower() > a_.upper();
+    at_.block =
+        builder.let("block", choose(last_longest, builder.integer("blocks", 0) - 1 - at_.block, at_.block));
   }
 
   void tiles_by_rows() const {
@@ -80,34 +83,44 @@ class Matvec {
     Numbers beside;
     if (column_sums_) {
       across.emplace(builder_, type_, walk_.cols(), walk_.lanes);
-      for (const Value& row : starts) beside.push_back(Run{row, 0, 0, 0, sums[0], {Value::truth(false)}}.beside(x_));
+      for (const Value& row : starts)
+        beside.push_back(Run{row, 0, 0, 0, sums[0], {Value::truth(false)}}.beside(x_));
     }
     const Range cols = share(reached, walk_.cols());
-    builder_.loop("tile_col", cols.begin, cols.end, walk_.cols(), [&, lane = lane, team = team](const Value& col) {
-      Value plain = a_.is_plain({rows.begin, col, walk_.rows(), walk_.cols()});
-      if (across) plain = plain && (rows.end <= col || col + walk_.cols() <= rows.begin);
-      const Numbers dots = zeros("column_sum", across ? walk_.columns : 0, 1);
-      visit_tile(a_, starts, item_columns(builder_, walk_, col, team), walk_.run, plain, [&](const std::vector<Run>& runs) {
-        Numbers above;
-        for (int index = 0; index < walk_.columns; ++index) above.push_back(runs[index].above(x_));
-        for (const Run& run : runs) {
-          add_to(builder_, sums[run.down], run.times(above[run.across]));
-          if (!across) continue;
-          const Number terms = let(builder_, "terms", mirror(run).times(beside[run.down]));
-          add_to(builder_, dots[run.across], sum_lanes(builder_, terms));
-        }
-      });
-      if (!across) return;
-      builder_.barrier();
-      for (int index = 0; index < walk_.columns; ++index) across->put(team + index * walk_.teams, lane, dots[index]);
-      across->collect([&](const Value& output, const Number& sum) {
-        builder_.when(col + output < cols.end, [&] { column_sums_->store(col + output - reached.begin, at_.block, sum); });
-      });
-    }, Builder::rolled);
+    builder_.loop(
+        "tile_col", cols.begin, cols.end, walk_.cols(),
+        [&, lane = lane, team = team](const Value& col) {
+          Value plain = a_.is_plain({rows.begin, col, walk_.rows(), walk_.cols()});
+          if (across) plain = plain && (rows.end <= col || col + walk_.cols() <= rows.begin);
+          const Numbers dots = zeros("column_sum", across ? walk_.columns : 0, 1);
+          visit_tile(a_, starts, item_columns(builder_, walk_, col, team), walk_.run, plain,
+                     [&](const std::vector<Run>& runs) {
+                       Numbers above;
+                       for (int index = 0; index < walk_.columns; ++index)
+                         above.push_back(runs[index].above(x_));
+                       for (const Run& run : runs) {
+                         add_to(builder_, sums[run.down], run.times(above[run.across]));
+                         if (!across) continue;
+                         const Number terms = let(builder_, "terms", mirror(run).times(beside[run.down]));
+                         add_to(builder_, dots[run.across], sum_lanes(builder_, terms));
+                       }
+                     });
+          if (!across) return;
+          builder_.barrier();
+          for (int index = 0; index < walk_.columns; ++index)
+            across->put(team + index * walk_.teams, lane, dots[index]);
+          across->collect([&](const Value& output, const Number& sum) {
+            builder_.when(col + output < cols.end,
+                          [&] { column_sums_->store(col + output - reached.begin, at_.block, sum); });
+          });
+        },
+        Builder::rolled);
 
     const GroupSums down(builder_, type_, walk_.rows(), walk_.teams);
-    for (int index = 0; index < walk_.runs; ++index) down.put((lane + index * walk_.lanes) * walk_.run, team, sums[index]);
-    down.collect([&](const Value& output, const Number& sum) { output_.write(rows.begin + output, at_.part, sum); });
+    for (int index = 0; index < walk_.runs; ++index)
+      down.put((lane + index * walk_.lanes) * walk_.run, team, sums[index]);
+    down.collect(
+        [&](const Value& output, const Number& sum) { output_.write(rows.begin + output, at_.part, sum); });
   }
 
   void tiles_by_columns() const {
@@ -120,16 +133,21 @@ class Matvec {
     reached.begin = builder_.let("aligned_begin", reached.begin - reached.begin % walk_.run);
     const Range rows = share(reached, walk_.rows());
     const Numbers sums = zeros("sum", walk_.columns, walk_.run);
-    builder_.loop("tile_row", rows.begin, rows.end, walk_.rows(), [&, lane = lane](const Value& row) {
-      const Value plain = a_.is_plain({row, cols.front(), walk_.rows(), cols.back() - cols.front() + 1});
-      visit_tile(a_, item_rows(builder_, walk_, row, lane), cols, walk_.run, plain, [&](const std::vector<Run>& runs) {
-        Numbers beside;
-        for (const Run& run : runs) {
-          if (run.across == 0) beside.push_back(run.beside(x_));
-        }
-        for (const Run& run : runs) add_to(builder_, sums[run.across], run.times(beside[run.down]));
-      });
-    }, Builder::rolled);
+    builder_.loop(
+        "tile_row", rows.begin, rows.end, walk_.rows(),
+        [&, lane = lane](const Value& row) {
+          const Value plain = a_.is_plain({row, cols.front(), walk_.rows(), cols.back() - cols.front() + 1});
+          visit_tile(a_, item_rows(builder_, walk_, row, lane), cols, walk_.run, plain,
+                     [&](const std::vector<Run>& runs) {
+                       Numbers beside;
+                       for (const Run& run : runs) {
+                         if (run.across == 0) beside.push_back(run.beside(x_));
+                       }
+                       for (const Run& run : runs)
+                         add_to(builder_, sums[run.across], run.times(beside[run.down]));
+                     });
+        },
+        Builder::rolled);
 
     if (walk_.lanes == 1) {
       for (int index = 0; index < walk_.columns; ++index) {
@@ -141,7 +159,8 @@ class Matvec {
     for (int index = 0; index < walk_.columns; ++index) {
       across.put(team + index * walk_.teams, lane, sum_lanes(builder_, sums[index]));
     }
-    across.collect([&](const Value& output, const Number& sum) { output_.write(first + output, at_.part, sum); });
+    across.collect(
+        [&](const Value& output, const Number& sum) { output_.write(first + output, at_.part, sum); });
   }
 
   void panel_by_rows() const {
@@ -153,17 +172,19 @@ class Matvec {
     for_column_sets(share(reached, walk_.columns), [&](const Value& col, int count) {
       Numbers above;
       for (int index = 0; index < count; ++index) above.push_back(x_.load(col + index, 0));
-      const Numbers dots = sweep(rows, col, count, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
-        const Value row = runs.front().row - rows.begin;
-        const Number sum = var(builder_, "sum", sums.load(row, runs.front().value.width()));
-        for (const Run& run : runs) add_to(builder_, sum, run.times(above[run.across]));
-        sums.store(row, sum);
-      });
+      const Numbers dots =
+          sweep(rows, col, count, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
+            const Value row = runs.front().row - rows.begin;
+            const Number sum = var(builder_, "sum", sums.load(row, runs.front().value.width()));
+            for (const Run& run : runs) add_to(builder_, sum, run.times(above[run.across]));
+            sums.store(row, sum);
+          });
       for (int index = 0; index < std::ssize(dots); ++index) {
         column_sums_->store(col + index - reached.begin, at_.block, dots[index]);
       }
     });
-    builder_.loop("row", 0, height, 1, [&](const Value& row) { output_.write(rows.begin + row, at_.part, sums.load(row)); });
+    builder_.loop("row", 0, height, 1,
+                  [&](const Value& row) { output_.write(rows.begin + row, at_.part, sums.load(row)); });
   }
 
   void panel_by_columns() const {
@@ -217,16 +238,20 @@ class Matvec {
   }
 
   /// Returns the sums of the columns, if they are wanted.
-  [[nodiscard]] Numbers sweep(const Range& rows, const Value& col, int count, bool wants_dots, const VisitRuns& visit) const {
+  [[nodiscard]] Numbers sweep(const Range& rows, const Value& col, int count, bool wants_dots,
+                              const VisitRuns& visit) const {
     Numbers dots = zeros("column_sum", wants_dots ? count : 0, 1);
     const Numbers wide = zeros("wide_sum", wants_dots && walk_.run > 1 ? count : 0, walk_.run);
-    sweep_columns(a_, rows, col, count, walk_.run, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
-      if (visit) visit(runs);
-      if (!wants_dots) return;
-      const Number beside = x_.load(runs.front().row, 0, runs.front().value.width());
-      for (const Run& run : runs) add_to(builder_, (beside.width() == 1 ? dots : wide)[run.across], mirror(run).times(beside));
-    });
-    for (std::size_t index = 0; index < wide.size(); ++index) add_to(builder_, dots[index], sum_lanes(builder_, wide[index]));
+    sweep_columns(
+        a_, rows, col, count, walk_.run, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
+          if (visit) visit(runs);
+          if (!wants_dots) return;
+          const Number beside = x_.load(runs.front().row, 0, runs.front().value.width());
+          for (const Run& run : runs)
+            add_to(builder_, (beside.width() == 1 ? dots : wide)[run.across], mirror(run).times(beside));
+        });
+    for (std::size_t index = 0; index < wide.size(); ++index)
+      add_to(builder_, dots[index], sum_lanes(builder_, wide[index]));
     return dots;
   }
 
@@ -247,7 +272,8 @@ void generate(Builder& builder, const MatvecSpec& spec) {
   constexpr std::array names{"matvec_by_rows", "matvec_by_columns", "matvec_symmetric", "matvec_hermitian"};
   builder.start(names.at(static_cast<std::size_t>(spec.product)), spec.walk.group_size());
   const Matvec matvec(builder, spec);
-  if (spec.product == Product::by_columns) return spec.walk.panels() ? matvec.panel_by_columns() : matvec.tiles_by_columns();
+  if (spec.product == Product::by_columns)
+    return spec.walk.panels() ? matvec.panel_by_columns() : matvec.tiles_by_columns();
   return spec.walk.panels() ? matvec.panel_by_rows() : matvec.tiles_by_rows();
 }
 
@@ -261,21 +287,27 @@ void generate(Builder& builder, const MatvecSumSpec& spec) {
   const Walk& walk = spec.walk;
   const Form form = scratch_form(spec.output.y.type);
   builder.start("matvec_sum", walk.group_size());
-  const auto [block, item] = split_number(builder, builder.group(), builder.integer("blocks", 0), "block", "item");
+  const auto [block, item] =
+      split_number(builder, builder.group(), builder.integer("blocks", 0), "block", "item");
   const Operand parts(builder, "parts", 1, form, false, item);
   const Output output(builder, spec.output, item);
   const auto sum_of = [&, item = item](const Value& index, const Value& team) {
     Number sum = var(builder, "sum", filled(form.type, 0));
     const int unroll = walk.panels() ? Builder::rolled : 4;
-    builder.loop("part", team, parts.cols(), walk.teams, [&](const Value& part) { add_to(builder, sum, parts.load(index, part)); }, unroll);
+    builder.loop(
+        "part", team, parts.cols(), walk.teams,
+        [&](const Value& part) { add_to(builder, sum, parts.load(index, part)); }, unroll);
     if (!spec.mirrored) return sum;
     const Operand a(builder, "a", 0, {.type = spec.output.y.type, .banded = true}, false);
     const Operand column_sums(builder, "column_sums", 3, form, false, item);
     const Value height = builder.integer("block_rows", 2);
     const Range rows = rows_reached(a, {index, index + 1});
-    builder.loop("source", rows.begin / height + team, divide_up(rows.end, height), walk.teams, [&](const Value& source) {
-      add_to(builder, sum, column_sums.load(index - max(0, source * height - a.lower()), source));
-    }, unroll);
+    builder.loop(
+        "source", rows.begin / height + team, divide_up(rows.end, height), walk.teams,
+        [&](const Value& source) {
+          add_to(builder, sum, column_sums.load(index - max(0, source * height - a.lower()), source));
+        },
+        unroll);
     return sum;
   };
   const Value size = builder.integer("block_size", 1);

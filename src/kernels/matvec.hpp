@@ -19,9 +19,9 @@ struct MatvecOutput {
   ScalarSource beta = ScalarSource::value;
 };
 
-/// The views are a, x, y and, for a mirrored product, the column sums: one column for each block of rows. Each
-/// block of outputs splits its terms into parts, and part p writes column p of y. The scalars are alpha and
-/// beta. The integers are the blocks, the parts, and the outputs in a block of a CPU's `by_columns`.
+/// The views are a, x, y and, for a mirrored product, the column sums: one column for each block of rows.
+/// Each block of outputs splits its terms into parts, and part p writes column p of y. The scalars are alpha
+/// and beta. The integers are the blocks, the parts, and the outputs in a block of a CPU's `by_columns`.
 struct MatvecSpec {
   Walk walk;
   Product product = Product::by_rows;

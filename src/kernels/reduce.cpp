@@ -10,8 +10,8 @@ namespace {
 /// What a reduction remembers: the parts of a sum, three sums of squares, or a key and its position.
 using State = Values;
 
-/// Blue's method: squares are summed in three ranges, each scaled so that 2^50 of them can neither overflow nor
-/// lose digits to underflow. All are powers of two.
+/// Blue's method: squares are summed in three ranges, each scaled so that 2^50 of them can neither overflow
+/// nor lose digits to underflow. All are powers of two.
 struct SquareRanges {
   Value small_below, big_above, small_scale, big_scale, small_unscale, big_unscale;
   Value scalable_below;  // A medium sum this small can join the small ones.
@@ -66,14 +66,17 @@ class Reduction {
       for (int part = 0; part < components(spec_.x.type); ++part) add_square(state, x.part(part));
       return;
     }
-    const Number term = spec_.operation == Operation::dot ? x * y
-                        : spec_.operation == Operation::sum ? x : Number{magnitude(x)};
-    for (std::size_t part = 0; part < state.size(); ++part) builder_.add_to(state[part], term.part(static_cast<int>(part)));
+    const Number term = spec_.operation == Operation::dot   ? x * y
+                        : spec_.operation == Operation::sum ? x
+                                                            : Number{magnitude(x)};
+    for (std::size_t part = 0; part < state.size(); ++part)
+      builder_.add_to(state[part], term.part(static_cast<int>(part)));
   }
 
   void merge(const State& state, const State& other) const {
     if (searches()) {
-      return keep_if(outranks(other[0], state[0]) || (!outranks(state[0], other[0]) && other[1] < state[1]), state, other);
+      return keep_if(outranks(other[0], state[0]) || (!outranks(state[0], other[0]) && other[1] < state[1]),
+                     state, other);
     }
     for (std::size_t part = 0; part < state.size(); ++part) builder_.add_to(state[part], other[part]);
   }
@@ -109,7 +112,8 @@ class Reduction {
     for (int active = size; active > 1;) {
       const int next = ceil_div(active, fan_in);
       builder_.when(item >= next && item < active, [&] {
-        for (std::size_t part = 0; part < state.size(); ++part) builder_.assign(shared_[part][item], state[part]);
+        for (std::size_t part = 0; part < state.size(); ++part)
+          builder_.assign(shared_[part][item], state[part]);
       });
       builder_.barrier();
       builder_.when(item < next, [&] {
@@ -146,7 +150,8 @@ class Reduction {
 
  private:
   [[nodiscard]] Value key_of(const Number& x) const {
-    const bool is_signed = !x.complex() && (spec_.operation == Operation::max || spec_.operation == Operation::min);
+    const bool is_signed =
+        !x.complex() && (spec_.operation == Operation::max || spec_.operation == Operation::min);
     const Value size = is_signed ? x.re : magnitude(x);
     return spec_.operation == Operation::amin || spec_.operation == Operation::min ? -size : size;
   }
@@ -178,7 +183,8 @@ class Reduction {
   std::vector<Pointer> shared_;
 };
 
-State reduce_part(Builder& builder, const ReduceSpec& spec, Reduction& reduction, const Value& item, const Value& part) {
+State reduce_part(Builder& builder, const ReduceSpec& spec, Reduction& reduction, const Value& item,
+                  const Value& part) {
   const Operand x(builder, "x", 0, spec.x, false, item);
   const Operand y = spec.operation == Operation::dot ? Operand(builder, "y", 1, spec.y, false, item) : x;
   const Value length = builder.integer("part_length", 1);
@@ -217,15 +223,18 @@ void save(Builder& builder, const Pointer& states, const Value& part, const Stat
 
 State merge_saved(Builder& builder, Reduction& reduction, const Pointer& states, const Value& parts) {
   State state = reduction.start(1, builder.index_base());
-  builder.loop("saved", builder.item(), parts, builder.group_size(), [&](const Value& part) {
-    State other;
-    for (int word = 0; word < std::ssize(state); ++word) {
-      const Base base = state[word].base();
-      const Value bits = convert(states[part * reduce_state_words + word], same_size_integer(base));
-      other.push_back(builder.let("other", reinterpret(bits, base)));
-    }
-    reduction.merge(state, other);
-  }, builder.group_size() == 1 ? Builder::rolled : 4);
+  builder.loop(
+      "saved", builder.item(), parts, builder.group_size(),
+      [&](const Value& part) {
+        State other;
+        for (int word = 0; word < std::ssize(state); ++word) {
+          const Base base = state[word].base();
+          const Value bits = convert(states[part * reduce_state_words + word], same_size_integer(base));
+          other.push_back(builder.let("other", reinterpret(bits, base)));
+        }
+        reduction.merge(state, other);
+      },
+      builder.group_size() == 1 ? Builder::rolled : 4);
   reduction.merge_group(state);
   return state;
 }
@@ -237,7 +246,9 @@ void keep_last_group(Builder& builder, const Value& item, const Value& parts) {
   const Value last = convert(parts - 1, Base::u32);
   builder.when(equal(builder.item(), 0), [&] {
     const Value before = builder.declare("before", Base::u32);
-    builder.ptx({.text = "atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;", .written = {before}, .read = {counters.address(item), last}});
+    builder.ptx({.text = "atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;",
+                 .written = {before},
+                 .read = {counters.address(item), last}});
     builder.assign(arrived, before);
   });
   builder.barrier(true);
@@ -248,7 +259,8 @@ void keep_last_group(Builder& builder, const Value& item, const Value& parts) {
 
 void generate(Builder& builder, const ReduceSpec& spec) {
   const bool final = spec.stage == ReduceStage::final;
-  builder.start((final ? "combine_" : "reduce_") + std::string(info(spec.operation).name), spec.walk.group_size());
+  builder.start((final ? "combine_" : "reduce_") + std::string(info(spec.operation).name),
+                spec.walk.group_size());
   const Value parts = spec.stage == ReduceStage::whole ? 1 : builder.integer("parts", 0);
   const auto position = split_number(builder, builder.group(), final ? 1 : parts, "part", "item");
   const Value& part = position.first;

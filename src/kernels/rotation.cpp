@@ -43,8 +43,10 @@ void plane_rotation(Builder& builder, const Operands& operands) {
   };
   if (a.complex()) {
     const Number scaled_a = let(builder, "scaled_a", over(a, safe_scale(builder, largest_part(a))));
-    const Number phase = let(builder, "phase", choose(is_zero(a), Number{one}, over(scaled_a, call("sqrt", {squared(scaled_a)}))));
-    return write(phase * Number{norm} * Number{scale}, (f * conj(phase)).re / norm, over(phase * conj(g), norm));
+    const Number phase = let(
+        builder, "phase", choose(is_zero(a), Number{one}, over(scaled_a, call("sqrt", {squared(scaled_a)}))));
+    return write(phase * Number{norm} * Number{scale}, (f * conj(phase)).re / norm,
+                 over(phase * conj(g), norm));
   }
   const Value a_larger = builder.let("a_larger", magnitude(a.re) > magnitude(b.re));
   const Value r = builder.let("r", call("copysign", {norm, choose(a_larger, a.re, b.re)}));
@@ -126,7 +128,8 @@ void generate(Builder& builder, const RotationSpec& spec) {
   Operands operands;
   for (int slot = 0; slot < static_cast<int>(operation.operand_count()); ++slot) {
     const OperandRole& role = operation.roles.at(slot);
-    operands.emplace_back(builder, std::string(role.name), slot, spec.forms.at(slot), role.access != Access::read, item);
+    operands.emplace_back(builder, std::string(role.name), slot, spec.forms.at(slot),
+                          role.access != Access::read, item);
   }
   (spec.operation == Operation::rotg ? plane_rotation : modified_rotation)(builder, operands);
 }

@@ -19,8 +19,10 @@ Value shuffle(Builder& builder, const Value& value, const Value& source) {
   Values received;
   for (int word = 0; word < words.width(); ++word) {
     received.push_back(builder.declare("received", Base::u32));
-    builder.ptx({.text = "shfl.sync.idx.b32 %0, %1, %2, 31, -1;", .written = {received.back()},
-                 .read = {lane(words, word), source}, .touches_memory = false});
+    builder.ptx({.text = "shfl.sync.idx.b32 %0, %1, %2, 31, -1;",
+                 .written = {received.back()},
+                 .read = {lane(words, word), source},
+                 .touches_memory = false});
   }
   return builder.let("shuffled", reinterpret(join(received), value.base()));
 }
@@ -53,26 +55,34 @@ class BlockSolve {
     const Value first = builder_.let("first", block * size_);
     const Value row = builder_.let("unknown", first + row_);
     const Value inside = builder_.let("inside", row < a_.rows());
-    builder_.loop("col", sharer_, size_, spec_.sharers, [&](const Value& col) {
-      triangle_.store(col * (size_ + 1) + row_, a_.read(position(row), position(first + col), inside && col <= row_), true);
-    }, spec_.chained ? 4 : Builder::rolled);
+    builder_.loop(
+        "col", sharer_, size_, spec_.sharers,
+        [&](const Value& col) {
+          triangle_.store(col * (size_ + 1) + row_,
+                          a_.read(position(row), position(first + col), inside && col <= row_), true);
+        },
+        spec_.chained ? 4 : Builder::rolled);
     const Number sum = var(builder_, "sum", x_.read(position(row), 0, inside && equal(sharer_, 0)));
     // Even a diagonal matrix waits for the block before, because blocks must finish in order.
     const Value earliest = builder_.let("earliest", max(first - max(band_, 1), 0) / size_);
-    builder_.loop("earlier", earliest, block, 1, [&](const Value& earlier) {
-      Values cols;
-      Numbers factors;
-      for (int offset = 0; offset < size_; offset += spec_.sharers) {
-        cols.push_back(builder_.let("col", earlier * size_ + sharer_ + offset));
-        const Value stored = inside && row - cols.back() <= band_;
-        const Number factor = a_.array().load_if(stored, a_.index(position(row), position(cols.back())));
-        factors.push_back(spec_.a.conjugate ? conj(factor) : factor);
-      }
-      await(earlier);
-      Numbers solved;
-      for (const Value& col : cols) solved.push_back(x_.read(position(col), 0, row - col <= band_));
-      for (std::size_t index = 0; index < cols.size(); ++index) add_to(builder_, sum, -(factors[index] * solved[index]));
-    }, Builder::rolled);
+    builder_.loop(
+        "earlier", earliest, block, 1,
+        [&](const Value& earlier) {
+          Values cols;
+          Numbers factors;
+          for (int offset = 0; offset < size_; offset += spec_.sharers) {
+            cols.push_back(builder_.let("col", earlier * size_ + sharer_ + offset));
+            const Value stored = inside && row - cols.back() <= band_;
+            const Number factor = a_.array().load_if(stored, a_.index(position(row), position(cols.back())));
+            factors.push_back(spec_.a.conjugate ? conj(factor) : factor);
+          }
+          await(earlier);
+          Numbers solved;
+          for (const Value& col : cols) solved.push_back(x_.read(position(col), 0, row - col <= band_));
+          for (std::size_t index = 0; index < cols.size(); ++index)
+            add_to(builder_, sum, -(factors[index] * solved[index]));
+        },
+        Builder::rolled);
     sums_.put(row_, sharer_, sum);
     sums_.collect([&](const Value& index, const Number& total) { residuals_.store(index, total, true); });
     builder_.barrier();
@@ -82,14 +92,21 @@ class BlockSolve {
   void solve_with_barriers(const Value& block) const {
     const Value first = builder_.let("first", block * size_);
     const Value row = builder_.let("own", builder_.item());
-    builder_.loop("col", 0, min(size_, a_.rows() - first), 1, [&](const Value& col) {
-      builder_.when(row >= col && row < size_ && row - col <= band_, [&] {
-        const Number solved = over_diagonal(builder_, spec_.a, residuals_.load(col, 1, true), entry(col, col));
-        builder_.when(equal(row, col), [&] { x_.store(position(first + col), 0, solved); },
-                      [&] { residuals_.store(row, residuals_.load(row, 1, true) - entry(row, col) * solved, true); });
-      });
-      builder_.barrier(true);
-    }, Builder::rolled);
+    builder_.loop(
+        "col", 0, min(size_, a_.rows() - first), 1,
+        [&](const Value& col) {
+          builder_.when(row >= col && row < size_ && row - col <= band_, [&] {
+            const Number solved =
+                over_diagonal(builder_, spec_.a, residuals_.load(col, 1, true), entry(col, col));
+            builder_.when(
+                equal(row, col), [&] { x_.store(position(first + col), 0, solved); },
+                [&] {
+                  residuals_.store(row, residuals_.load(row, 1, true) - entry(row, col) * solved, true);
+                });
+          });
+          builder_.barrier(true);
+        },
+        Builder::rolled);
   }
 
   /// The calling warp holds every 32nd unknown in each lane.
@@ -103,15 +120,21 @@ class BlockSolve {
       const Value own_row = lane + own * warp;
       const Number diagonal = entry(own_row, own_row);
       const auto quotient = quick_quotient(diagonal);
-      builder_.loop("source", 0, warp, 1, [&](const Value& source) {
-        const Value col = source + own * warp;
-        const Number solved = quotient(residuals[own]).map([&](const Value& part) { return shuffle(builder_, part, source); });
-        for (int later = own; later < std::ssize(residuals); ++later) {
-          const Value row = lane + later * warp;
-          const Number updated = residuals[later] - entry(row, col) * solved;
-          assign(builder_, residuals[later], choose(row > col && row - col <= band_, updated, residuals[later]));
-        }
-      }, Builder::unrolled);
+      builder_.loop(
+          "source", 0, warp, 1,
+          [&](const Value& source) {
+            const Value col = source + own * warp;
+            const Number solved = quotient(residuals[own]).map([&](const Value& part) {
+              return shuffle(builder_, part, source);
+            });
+            for (int later = own; later < std::ssize(residuals); ++later) {
+              const Value row = lane + later * warp;
+              const Number updated = residuals[later] - entry(row, col) * solved;
+              assign(builder_, residuals[later],
+                     choose(row > col && row - col <= band_, updated, residuals[later]));
+            }
+          },
+          Builder::unrolled);
       const Value unknown = block * size_ + own_row;
       const Number solved = over_diagonal(builder_, spec_.a, residuals[own], diagonal);
       builder_.when(unknown < a_.rows(), [&] { x_.store(position(unknown), 0, solved); });
@@ -134,9 +157,13 @@ class BlockSolve {
     const Base base = diagonal.re.base();
     const auto power = [&](int exponent) { return Value::real(std::ldexp(1.0, exponent), base); };
     const int limit = base == Base::f64 ? 1000 : 100;
-    const Value size = diagonal.complex() ? max(call("fabs", {diagonal.re}), call("fabs", {diagonal.im})) : call("fabs", {diagonal.re});
-    const Number scale{builder_.let("scale", choose(size < power(-limit), power(60), choose(size > power(limit), power(-60), power(0))))};
-    const Number reciprocal = let(builder_, "reciprocal", divide(builder_, filled(type_, 1), let(builder_, "scaled", scale * diagonal)));
+    const Value size = diagonal.complex() ? max(call("fabs", {diagonal.re}), call("fabs", {diagonal.im}))
+                                          : call("fabs", {diagonal.re});
+    const Number scale{builder_.let(
+        "scale", choose(size < power(-limit), power(60), choose(size > power(limit), power(-60), power(0))))};
+    const Number reciprocal =
+        let(builder_, "reciprocal",
+            divide(builder_, filled(type_, 1), let(builder_, "scaled", scale * diagonal)));
     return [=](const Number& value) { return value * reciprocal * scale; };
   }
 
@@ -162,7 +189,8 @@ void solve_chained(Builder& builder, const BlockSolveSpec& spec, const Value& bl
   // Blocks go to groups in the order that they start, so a group only ever waits for one that is running.
   builder.when(leads, [&] {
     const Value ticket = builder.declare("ticket", Base::u32);
-    builder.ptx({.text = "atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;", .written = {ticket},
+    builder.ptx({.text = "atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;",
+                 .written = {ticket},
                  .read = {counters.address(0), convert(builder.groups() - 1, Base::u32)}});
     builder.assign(notice, ticket);
   });
@@ -179,7 +207,8 @@ void solve_chained(Builder& builder, const BlockSolveSpec& spec, const Value& bl
       builder.barrier();
       builder.when(leads, [&] {
         builder.loop_while(pending, [&] {
-          builder.ptx({.text = "ld.acquire.gpu.global.u32 %0, [%1];", .written = {known}, .read = {progress}});
+          builder.ptx(
+              {.text = "ld.acquire.gpu.global.u32 %0, [%1];", .written = {known}, .read = {progress}});
         });
         builder.assign(notice, known);
       });
@@ -192,7 +221,9 @@ void solve_chained(Builder& builder, const BlockSolveSpec& spec, const Value& bl
   builder.ptx({.text = "bar.warp.sync -1;"});
   // No group waits for the last block, so that one clears the counter.
   const Value done = convert(choose(block + 1 < blocks, block + 1, 0), Base::u32);
-  builder.when(leads, [&] { builder.ptx({.text = "st.release.gpu.global.u32 [%0], %1;", .read = {progress, done}}); });
+  builder.when(leads, [&] {
+    builder.ptx({.text = "st.release.gpu.global.u32 [%0], %1;", .read = {progress, done}});
+  });
 }
 
 }  // namespace
@@ -230,8 +261,9 @@ void generate(Builder& builder, const SerialTriangleSpec& spec) {
       add_to(builder, run == 1 ? sum : wide, lines.load(at[0], k, run) * known);
     });
     if (spec.run > 1) add_to(builder, sum, sum_lanes(builder, wide));
-    x.store(k, 0, spec.solves ? over_diagonal(builder, spec.a, let(builder, "residual", own - sum), diagonal)
-                              : scaled(diagonal, own) + sum);
+    x.store(k, 0,
+            spec.solves ? over_diagonal(builder, spec.a, let(builder, "residual", own - sum), diagonal)
+                        : scaled(diagonal, own) + sum);
   });
 }
 
@@ -240,10 +272,13 @@ void generate(Builder& builder, const BlockSolveSpec& spec) {
   const Value blocks = builder.integer("blocks", 0);
   if (spec.chained) return solve_chained(builder, spec, blocks);
   const BlockSolve solve(builder, spec, builder.let("item", builder.group()));
-  builder.loop("block", 0, blocks, 1, [&](const Value& block) {
-    solve.gather(block, [](const Value&) {});
-    solve.solve_with_barriers(block);
-  }, Builder::rolled);
+  builder.loop(
+      "block", 0, blocks, 1,
+      [&](const Value& block) {
+        solve.gather(block, [](const Value&) {});
+        solve.solve_with_barriers(block);
+      },
+      Builder::rolled);
 }
 
 Index local_bytes(const BlockSolveSpec& spec) {

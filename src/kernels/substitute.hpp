@@ -5,8 +5,8 @@
 
 namespace kiln {
 
-/// One work-item for each item of the batch: the CPU's solve, and the product that needs no scratch. The views
-/// are a and x.
+/// One work-item for each item of the batch: the CPU's solve, and the product that needs no scratch. The
+/// views are a and x.
 struct SerialTriangleSpec {
   Form a;
   Form x;
@@ -17,8 +17,8 @@ struct SerialTriangleSpec {
 };
 void generate(Builder& builder, const SerialTriangleSpec& spec);
 
-/// A group solves `block` unknowns at a time, after subtracting the terms of those before them. The views are a,
-/// x and, if chained, one counter and one more for each item. The integer is the number of blocks.
+/// A group solves `block` unknowns at a time, after subtracting the terms of those before them. The views are
+/// a, x and, if chained, one counter and one more for each item. The integer is the number of blocks.
 struct BlockSolveSpec {
   std::uint16_t block = 32;
   std::uint16_t sharers = 1;  // Work-items for each row.

@@ -195,13 +195,16 @@ void GroupSums::put(const Value& output, const Value& sharer, const Number& term
 
 void GroupSums::collect(const std::function<void(const Value&, const Number&)>& take) const {
   builder_.barrier();
-  builder_.loop("output", builder_.item(), outputs_, builder_.group_size(), [&](const Value& output) {
-    const Number sum = var(builder_, "sum", terms_.load(output, 1, true));
-    builder_.loop("sharer", 1, sharers_, 1, [&](const Value& sharer) {
-      add_to(builder_, sum, terms_.load(sharer * pitch(outputs_) + output, 1, true));
-    });
-    take(output, sum);
-  }, Builder::rolled);
+  builder_.loop(
+      "output", builder_.item(), outputs_, builder_.group_size(),
+      [&](const Value& output) {
+        const Number sum = var(builder_, "sum", terms_.load(output, 1, true));
+        builder_.loop("sharer", 1, sharers_, 1, [&](const Value& sharer) {
+          add_to(builder_, sum, terms_.load(sharer * pitch(outputs_) + output, 1, true));
+        });
+        take(output, sum);
+      },
+      Builder::rolled);
 }
 
 }  // namespace kiln

@@ -25,7 +25,8 @@ struct Walk {
 std::pair<Value, Value> split_number(Builder& builder, const Value& number, const Value& count,
                                      std::string_view remainder, std::string_view quotient);
 
-/// Shares the positions [begin, end) among the group. `visit` gets the starts of several runs, and their width.
+/// Shares the positions [begin, end) among the group. `visit` gets the starts of several runs, and their
+/// width.
 void walk_vector(Builder& builder, const Walk& walk, const Value& begin, const Value& end,
                  const std::function<void(const Values&, int)>& visit);
 

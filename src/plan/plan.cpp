@@ -6,6 +6,7 @@
 
 #include "kiln/error.hpp"
 #include "model/operation.hpp"
+#include "plan/level12.hpp"
 #include "plan/level3.hpp"
 
 namespace kiln {
@@ -43,11 +44,36 @@ Call with_lists_in_plan(Planner& planner, Call call) {
 
 void lower(Planner& planner, const Call& call) {
   switch (call.operation) {
+    case Operation::swap:
+    case Operation::scal:
+    case Operation::copy:
+    case Operation::axpby:
+    case Operation::had:
+    case Operation::rot:
+    case Operation::rotm: return plan_vector_map(planner, call);
+    case Operation::rotg:
+    case Operation::rotmg: return plan_rotation(planner, call);
+    case Operation::dot:
+    case Operation::nrm2:
+    case Operation::asum:
+    case Operation::sum:
+    case Operation::amax:
+    case Operation::amin:
+    case Operation::max:
+    case Operation::min: return plan_reduction(planner, call);
+    case Operation::gemv: return plan_gemv(planner, call);
+    case Operation::trmv: return plan_trmv(planner, call);
+    case Operation::trsv: return plan_trsv(planner, call);
+    case Operation::rank1:
+    case Operation::rank2: return plan_rank_update(planner, call);
+    case Operation::matcopy: return plan_matcopy(planner, call);
+    case Operation::im2col:
+    case Operation::col2im: return plan_patches(planner, call);
+    case Operation::convgemm: return plan_convgemm(planner, call);
     case Operation::gemm: return plan_gemm(planner, call);
     case Operation::rank2k: return plan_rank2k(planner, call);
     case Operation::trmm: return plan_trmm(planner, call);
     case Operation::trsm: return plan_trsm(planner, call);
-    default: throw Error(Fault::value, fmt::format("{} is not implemented", info(call.operation).name));
   }
 }
 

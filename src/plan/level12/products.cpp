@@ -1,0 +1,227 @@
+// Plans matrix-vector products.
+#include "plan/level12/products.hpp"
+
+#include "kernels/matvec.hpp"
+#include "plan/level12.hpp"
+#include "plan/level12/walks.hpp"
+
+namespace kiln {
+namespace {
+
+/// A product as its kernel sees it.
+struct Problem {
+  Product product = Product::by_rows;
+  View a;
+  View x;
+  Index outputs = 0;
+  Index terms = 0;  // The most that one output has.
+  Index batch = 1;
+
+  [[nodiscard]] bool mirrored() const { return product >= Product::symmetric; }
+  [[nodiscard]] bool is_band() const { return terms < std::max(a.rows, a.cols) && is_banded(a); }
+  [[nodiscard]] Index bytes() const { return outputs * terms * batch * bytes_of(a.type); }
+};
+
+Index diagonals(const View& a) { return std::min(a.lower, a.rows - 1) + std::min(a.upper, a.cols - 1) + 1; }
+
+/// Each output walks its own row of `a`, whatever the strides and the structure.
+Problem as_dot_products(const View& a, const View& x, Index batch) {
+  const Index width = a.outside == Outside::zero ? diagonals(a) : 2 * diagonals(a) - 1;
+  return {Product::by_columns, a.transposed(), x, a.rows, std::clamp<Index>(width, 1, a.cols), batch};
+}
+
+Problem problem_of(const Device& device, View a, const View& x, Index batch) {
+  const bool hermitian = a.outside == Outside::conjugate_mirror;
+  const bool mirrored = a.outside != Outside::zero && is_banded(a);
+  // A mirrored matrix is its own transpose, up to conjugation.
+  const auto turned = [&] { return hermitian ? a.transposed().conjugated() : a.transposed(); };
+  if (mirrored && lies_by_rows(a)) a = turned();
+  const bool narrow = is_banded(a) && diagonals(a) <= (device.cpu ? 8 : 40);
+  // One launch that reads a small triangle twice beats two launches.
+  const bool small = a.rows * batch <= (device.cpu ? 32 : 512);
+  if (mirrored && (narrow || small)) return as_dot_products(turned(), x, batch);
+  if (narrow || lies_by_rows(a)) return as_dot_products(a, x, batch);
+  Problem problem{Product::by_rows, a, x, a.rows, std::clamp<Index>(diagonals(a), 1, a.cols), batch};
+  if (mirrored) problem.product = hermitian ? Product::hermitian : Product::symmetric;
+  problem.a.outside = Outside::zero;
+  return problem;
+}
+
+Strategy cpu_strategy(const Device& device, const Problem& problem) {
+  const View& a = problem.a;
+  const bool by_columns = problem.product == Product::by_columns;
+  const Index length = problem.is_band() ? diagonals(a) / 2 : a.rows;
+  const int run = a.row_stride == 1 ? cpu_run(device, a.type, std::min(length, a.rows)) : 1;
+  const int columns = problem.is_band() && problem.terms < 128 ? 1 : 4;
+  const Index cols = round_up(ceil_div(Index{1} << 16, problem.terms), columns);
+  return panel_strategy(Family::matvec, 8192 / bytes_of(arithmetic_type(a.type)), by_columns ? cols : columns,
+                        run, columns);
+}
+
+Strategy gpu_by_rows(const Device& device, const Problem& problem, int run) {
+  const View& a = problem.a;
+  int item_rows = std::max(run, 4);
+  int columns = bytes_of(a.type) > 8 ? 2 : 4;
+  if (problem.is_band() && problem.terms < 512) {
+    // The corners of a tile that lie outside the band grow with its height.
+    return direct_strategy(Family::matvec, 32, power_of_two(problem.terms / 32, 2, 8), 1, 1, 8);
+  }
+  int lanes = 32;
+  if (!problem.mirrored() && ceil_div(a.rows, lanes * item_rows) * problem.batch < device.compute_units / 2 &&
+      problem.bytes() < Index{1} << 27) {
+    // Short tiles give enough groups without a second launch.
+    item_rows = std::max(run, widest_run(a.type) / 2);
+    lanes = 8 * widest_run(a.type) / item_rows;
+    columns = 8;
+  }
+  columns = power_of_two(problem.terms, 1, columns);
+  lanes = power_of_two(ceil_div(a.rows, item_rows), 1, lanes);
+  const int teams = power_of_two(ceil_div(problem.terms, 4 * columns), 1, usual_group / lanes);
+  lanes = power_of_two(ceil_div(a.rows, item_rows), std::max(1, 32 / teams), usual_group / teams);
+  return direct_strategy(Family::matvec, lanes, teams, run, item_rows, columns);
+}
+
+Strategy gpu_by_columns(const Device& device, const Problem& problem, int run) {
+  const View& a = problem.a;
+  if (problem.is_band() || a.outside != Outside::zero) {
+    const int lanes = power_of_two(problem.terms / 8, 1, 32);
+    return direct_strategy(Family::matvec, lanes, usual_group / lanes, 1, 4, 1);
+  }
+  int item_rows = power_of_two(a.rows, run, widest_run(a.type));
+  int columns = power_of_two(a.cols, 1, 4);
+  // With few columns, a group takes fewer of them and more of each.
+  const bool few = a.cols * problem.batch < Index{device.compute_units} * 64;
+  if (few && a.rows >= 1024) {
+    columns = std::min(columns, 2);
+    item_rows *= 4 / columns;
+  }
+  const int most_lanes = usual_group / power_of_two(a.cols / columns, 1, few ? 2 : 8);
+  const int lanes = power_of_two(ceil_div(a.rows, 2 * item_rows), 1, std::min(most_lanes, 4096 / item_rows));
+  const int teams = power_of_two(ceil_div(a.cols, columns), std::max(1, 32 / lanes), usual_group / lanes);
+  return direct_strategy(Family::matvec, lanes, teams, run, item_rows, columns);
+}
+
+Strategy choose(Planner& planner, const Problem& problem) {
+  const View& a = problem.a;
+  const bool by_columns = problem.product == Product::by_columns;
+  // The shape's ones tell the three kinds of product apart.
+  const Shape shape{Family::matvec,
+                    a.type,
+                    by_columns ? 1 : problem.outputs,
+                    problem.product == Product::by_rows ? 1 : problem.outputs,
+                    problem.terms,
+                    problem.batch};
+  const int run = aligned_run({&a, 1});
+  const auto preferred = [&](bool panels) {
+    if (panels) return cpu_strategy(planner.device(), problem);
+    return (by_columns ? gpu_by_columns : gpu_by_rows)(planner.device(), problem, run);
+  };
+  return choose_walk(planner, {shape, run, false, std::cref(preferred),
+                               [&](const Walk& walk) { return local_bytes(walk, problem.product, a.type); }});
+}
+
+/// Into how many parts each of `blocks` blocks of outputs splits its terms.
+Index wanted_parts(const Device& device, const Problem& problem, const Strategy& strategy, Index blocks,
+                   bool sums_anyway) {
+  const Index step = problem.product == Product::by_columns ? strategy.tile_m : strategy.tile_n;
+  const Index groups = blocks * problem.batch;
+  const Index units = device.compute_units;
+  if (strategy.split_k != 0) return std::min<Index>(strategy.split_k, problem.terms);
+  if (strategy.pipeline == Pipeline::panels) {
+    return std::clamp<Index>(std::min(4 * units, problem.bytes() >> 19) / groups, 1, problem.terms);
+  }
+  const bool uneven = is_banded(problem.a) && !problem.is_band();
+  const Index steps = ceil_div(problem.terms, step);
+  const bool fills_device = groups >= (problem.bytes() < Index{1} << 27 ? units / 2 : 3 * units);
+  if (!sums_anyway && (fills_device || steps <= 8)) return 1;
+  return std::clamp<Index>((uneven ? 32 : 8) * units / groups, 1, ceil_div(steps, 2));
+}
+
+MatvecOutput output_of(const View& y, const Scalar& alpha, const Scalar& beta) {
+  return {strided_form(y), source_of(alpha), source_of(beta)};
+}
+
+void launch_sum(Planner& planner, const Problem& problem, const Call& call, const View& parts,
+                const View& column_sums, Index block_rows) {
+  const Device& device = planner.device();
+  const Index terms = parts.cols + (problem.mirrored() ? problem.terms / block_rows : 0);
+  const int group =
+      static_cast<int>(std::min<Index>({usual_group, device.max_group, device.local_bytes / 64}));
+  Walk walk{.panel_rows = 4096};
+  if (!device.cpu && group >= 8) {
+    const int size = power_of_two(group / 2 + 1, 8, usual_group);
+    const int teams = power_of_two(
+        terms / 4, 1, size / power_of_two(problem.outputs / device.compute_units, 4, std::min(size, 32)));
+    walk = {static_cast<std::uint16_t>(size / teams), static_cast<std::uint16_t>(teams)};
+  }
+  const View& y = call.operands[2];
+  const Index blocks = ceil_div(y.rows, walk.rows());
+  planner.launch(KernelSpec(MatvecSumSpec{walk, problem.mirrored(), output_of(y, call.alpha, call.beta)}),
+                 blocks * problem.batch, {problem.a, parts, y, column_sums}, {call.alpha, call.beta},
+                 {blocks, walk.rows(), block_rows});
+}
+
+/// Plans the gemv `call`. If `in_place`, y may be x. False, with nothing planned, if scratch is too short.
+bool try_product(Planner& planner, const Problem& problem, const Call& call, bool in_place) {
+  const View& y = call.operands[2];
+  const Strategy strategy = choose(planner, problem);
+  const Walk walk = walk_of(strategy);
+  const bool by_columns = problem.product == Product::by_columns;
+  const Index block_size = by_columns ? strategy.tile_n : strategy.tile_m;
+  const Index blocks = ceil_div(problem.outputs, block_size);
+  const bool sums_anyway = in_place || problem.mirrored();
+
+  const Planner::ScratchScope scope(planner);
+  const Type type = arithmetic_type(y.type);
+  const Index item_bytes = problem.batch * bytes_of(type);
+  View column_sums;
+  if (problem.mirrored()) {
+    const Index width = std::min(problem.outputs, problem.terms + block_size);
+    if (width > planner.scratch_left() / item_bytes / blocks) return false;
+    column_sums = planner.scratch(type, width, blocks, problem.batch);
+  }
+  const Index parts = std::min(wanted_parts(planner.device(), problem, strategy, blocks, sums_anyway),
+                               planner.scratch_left() / item_bytes / problem.outputs);
+  if (parts == 0 && sums_anyway) return false;
+
+  const auto launch = [&](const View& target, const Scalar& alpha, const Scalar& beta) {
+    const Form x =
+        problem.product == Product::by_rows ? strided_form(problem.x) : walked_form(problem.x, walk);
+    const MatvecSpec spec{walk, problem.product, walked_form(problem.a, walk), x,
+                          output_of(target, alpha, beta)};
+    planner.launch(KernelSpec(spec), blocks * target.cols * problem.batch,
+                   {problem.a, problem.x, target, column_sums}, {alpha, beta},
+                   {blocks, target.cols, block_size});
+  };
+  if (parts <= 1 && !sums_anyway) {
+    launch(y, call.alpha, call.beta);
+  } else {
+    const View partial = planner.scratch(type, problem.outputs, parts, problem.batch);
+    launch(partial, 1, 0);
+    launch_sum(planner, problem, call, partial, column_sums, block_size);
+  }
+  return true;
+}
+
+}  // namespace
+
+void plan_gemv(Planner& planner, const Call& call) {
+  const auto& [a, x, y] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  // Unlike gemm, reference gemv leaves y alone when there are no terms.
+  if (is_empty(a)) return;
+  if (call.alpha.is(0)) return plan_vector_map(planner, {Operation::axpby, {y, y}, 0, call.beta});
+  if (!try_product(planner, problem_of(planner.device(), a, x, y.count), call, false)) {
+    try_product(planner, as_dot_products(a, x, y.count), call, false);
+  }
+}
+
+void plan_trmv(Planner& planner, const Call& call) {
+  const auto& [a, x] = std::tie(call.operands[0], call.operands[1]);
+  if (is_empty(a)) return;
+  if (!try_product(planner, problem_of(planner.device(), a, x, x.count), {Operation::gemv, {a, x, x}},
+                   true)) {
+    plan_trmv_in_place(planner, a, x);
+  }
+}
+
+}  // namespace kiln

@@ -1,0 +1,159 @@
+// Plans triangular solves of a vector. Their strategies belong to the matvec family:
+//
+//   staged tile=BxSxL item=1x1     Groups of B times S work-items solve B unknowns at a time.
+//   panels tile=Lx1x1 item=vx1 vector=v   One CPU thread solves them one by one.
+//
+// Systems are halved, with a product between the halves, down to L unknowns or diagonals. Where groups can
+// wait for each other, a staged solve is one launch instead, unless it has split=1.
+#include <bit>
+
+#include "kernels/substitute.hpp"
+#include "plan/level12.hpp"
+#include "plan/level12/products.hpp"
+#include "plan/level12/walks.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr int usual_leaf = 256;
+
+using PlanLeaf = std::function<void(const View& a, const View& x)>;
+
+Index bandwidth(const View& a) { return std::min(std::max(a.lower, a.upper), a.rows - 1); }
+
+/// x = inverse(a) x if `solves`, else x = a x.
+void plan_by_halves(Planner& planner, const View& a, const View& x, Index leaf_size, bool solves,
+                    const PlanLeaf& leaf) {
+  const Index n = a.rows;
+  const Index band = bandwidth(a);
+  if (band < leaf_size) return leaf(a, x);
+  const Index half = round_up(n / 2, leaf_size);
+  const auto diagonal_block = [&](bool first) {
+    const Index start = first ? 0 : half;
+    const Index size = first ? half : n - half;
+    plan_by_halves(planner, a.block(start, start, size, size), x.block(start, 0, size, 1), leaf_size, solves,
+                   leaf);
+  };
+  // Only the band's corner joins the halves.
+  const Index before = std::min(half, band);
+  const Index after = std::min(n - half, band);
+  const View early = x.block(half - before, 0, before, 1);
+  const View late = x.block(half, 0, after, 1);
+  const bool lower = a.lower > a.upper;
+  const View corner =
+      lower ? a.block(half, half - before, after, before) : a.block(half - before, half, before, after);
+  diagonal_block(lower == solves);
+  plan_gemv(planner,
+            {Operation::gemv, {corner, lower ? early : late, lower ? late : early}, solves ? -1 : 1, 1});
+  diagonal_block(lower != solves);
+}
+
+void launch_serial(Planner& planner, const View& a, const View& x, int run, bool solves) {
+  const bool by_columns = solves && !lies_by_rows(a) && !is_16_bit(x.type);
+  SerialTriangleSpec spec{form_of(a),
+                          walked_form(x, {.run = static_cast<std::uint16_t>(run), .panel_rows = 1}),
+                          static_cast<std::uint8_t>(run), solves, by_columns};
+  planner.launch(KernelSpec(spec), x.count, {a, x});
+}
+
+BlockSolveSpec block_spec(const Device& device, const Strategy& strategy, const View& a, const View& x) {
+  const bool chained = device.has(feature_ptx) && strategy.tile_m % 32 == 0 && strategy.split_k != 1;
+  return {strategy.tile_m, strategy.tile_n, form_of(a), strided_form(x), chained};
+}
+
+std::string objection(const Device& device, const Strategy& strategy, const View& a) {
+  if (strategy.multiply != Multiply::add || strategy.bf16x3 || strategy.stages != 1) {
+    return "only matrix products take multiply=, stages= and bf16x3";
+  }
+  if (strategy.pipeline == Pipeline::panels) {
+    return std::has_single_bit(strategy.vector) && strategy.vector <= 16
+               ? ""
+               : "the vector must be 1, 2, 4, 8 or 16";
+  }
+  if (strategy.pipeline != Pipeline::staged) return "a solve's pipeline must be staged or panels";
+  if (!std::has_single_bit(strategy.tile_m) || !std::has_single_bit(strategy.tile_n) ||
+      strategy.tile_n > strategy.tile_m || strategy.tile_m > 32 * strategy.tile_n) {
+    return "the block must be a power of two, and 1 to 32 times the work-items for each row";
+  }
+  if (strategy.tile_m * strategy.tile_n > device.max_group) return "the group is too large";
+  return local_bytes(block_spec(device, strategy, a, a)) > device.local_bytes
+             ? "it needs too much local memory"
+             : "";
+}
+
+Strategy staged_strategy(int block, int sharers, int leaf = usual_leaf) {
+  Strategy strategy = panel_strategy(Family::matvec, block, sharers, 1, 1, leaf);
+  strategy.pipeline = Pipeline::staged;
+  return strategy;
+}
+
+Strategy choose(Planner& planner, const View& a, const View& x) {
+  const Device& device = planner.device();
+  const auto serial = [&](int leaf) {
+    const bool contiguous = x.row_stride == 1 && form_of(a).contiguous != Contiguous::neither;
+    return panel_strategy(
+        Family::matvec, leaf, 1,
+        contiguous ? cpu_run(device, a.type, bandwidth(a) < 16 && bandwidth(a) < a.rows - 1 ? 1 : 16) : 1);
+  };
+  const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
+    if (like == nullptr ? device.cpu : like->pipeline == Pipeline::panels) return serial(usual_leaf);
+    for (int block = device.has(feature_ptx) && a.rows > 32 ? 64 : 32; block >= 4; block /= 2) {
+      Strategy strategy = staged_strategy(block, std::min(block, 4));
+      if (like != nullptr) strategy.split_k = like->split_k;
+      if (objection(device, strategy, a).empty()) return strategy;
+    }
+    return serial(usual_leaf);
+  };
+  const auto candidates = [&] {
+    std::vector<Strategy> all;
+    for (const int leaf : {128, 256, 512}) {
+      if (device.cpu) all.push_back(serial(leaf));
+      if (device.cpu || (device.has(feature_ptx) && leaf != usual_leaf)) continue;
+      for (const int block : {16, 32, 64}) {
+        for (const int sharers : {2, 4, 8}) all.push_back(staged_strategy(block, sharers, leaf));
+      }
+    }
+    return all;
+  };
+  // No product has both m and n above 1 with a depth of 1.
+  return planner.choose({{Family::matvec, a.type, a.rows, bandwidth(a) + 1, 1, x.count},
+                         best,
+                         [&](const Strategy& strategy) { return objection(device, strategy, a); },
+                         candidates});
+}
+
+}  // namespace
+
+void plan_trmv_in_place(Planner& planner, const View& a, const View& x) {
+  // Halving would round the partial sums of 16-bit elements.
+  plan_by_halves(planner, a, x, is_16_bit(x.type) ? a.rows : 64, false,
+                 [&](const View& block, const View& part) { launch_serial(planner, block, part, 1, false); });
+}
+
+void plan_trsv(Planner& planner, const Call& call) {
+  const auto& [a, x] = std::tie(call.operands[0], call.operands[1]);
+  if (is_empty(a)) return;
+  const Strategy strategy = choose(planner, a, x);
+  const bool serial = strategy.pipeline == Pipeline::panels;
+  const bool chained = !serial && block_spec(planner.device(), strategy, a, x).chained;
+  const auto leaf = [&](const View& block, const View& part) {
+    if (serial) return launch_serial(planner, block, part, strategy.vector, true);
+    const Index blocks = ceil_div(block.rows, strategy.tile_m);
+    planner.launch(KernelSpec(block_spec(planner.device(), strategy, block, part)),
+                   part.count * (chained ? blocks : 1),
+                   {block, part, chained ? planner.counters(part.count + 1) : View()}, {}, {blocks});
+  };
+  const Index leaf_size = serial ? strategy.tile_m : strategy.tile_k;
+  if (chained || bandwidth(a) < leaf_size) return leaf(a, x);
+  if (!is_16_bit(x.type)) return plan_by_halves(planner, a, x, leaf_size, true, leaf);
+
+  // Between launches the residuals wait in x, which 16 bits would round or overflow.
+  if (x.rows > planner.scratch_left() / x.count / bytes_of(Type::f32)) return leaf(a, x);
+  const Planner::ScratchScope scope(planner);
+  const View wide = planner.scratch(Type::f32, x.rows, 1, x.count);
+  plan_vector_map(planner, {Operation::copy, {x, wide}});
+  plan_by_halves(planner, a, wide, leaf_size, true, leaf);
+  plan_vector_map(planner, {Operation::copy, {wide, x}});
+}
+
+}  // namespace kiln
