@@ -2,4 +2,6 @@
 #pragma once
 
 #include "kiln/buffer.hpp"
+#include "kiln/level1.hpp"
+#include "kiln/level2.hpp"
 #include "kiln/level3.hpp"

@@ -6,10 +6,6 @@
 
 namespace kiln {
 
-/// The type of a product of T: T itself, or float if T is Half or BFloat16.
-template <class Result, class T>
-concept ProductOf = std::is_same_v<Result, T> || std::is_same_v<Result, Arithmetic<T>>;
-
 /// What gemm does to each element of a real product before storing it.
 template <class T>
 struct Fused {

@@ -111,6 +111,10 @@ struct Factor : Scalar {
   Factor(Element<Arithmetic<T>> element) : Scalar(element.buffer, element.offset) {}
 };
 
+/// The type of a product of T: T itself, or float if T is Half or BFloat16.
+template <class Result, class T>
+concept ProductOf = std::is_same_v<Result, T> || std::is_same_v<Result, Arithmetic<T>>;
+
 /// Keeps a scalar argument from deciding the precision, which comes from the operands.
 template <class T>
 using FactorOf = std::type_identity_t<Factor<T>>;
