@@ -43,7 +43,7 @@ INSTANTIATE_TEST_SUITE_P(
         Arguments{.routine = Routine::trsv, .triangle = upper, .n = 601},
         Arguments{.routine = Routine::syr2, .n = 324},
         Arguments{.routine = Routine::omatcopy, .trans_a = transpose, .m = 131, .n = 203}),
-    [](const auto& test) { return std::string(info(test.param.routine).name); });
+    [](const auto& test) { return std::string(kiln::info(test.param.routine).name); });
 
 class Plans : public ::testing::TestWithParam<bool> {
  protected:
@@ -55,9 +55,12 @@ class Plans : public ::testing::TestWithParam<bool> {
 TEST_P(Plans, FewOutputsSplitTheirTerms) {
   const Arguments wide{.routine = Routine::gemv, .m = 5, .n = 120001, .alpha = 2, .beta = 3};
   const Arguments tall{.routine = Routine::gemv, .trans_a = transpose, .m = 200001, .n = 3, .beta = 1};
+  const Conditions many_units{.as_gpu = GetParam(),
+                              .adjust = [](Device& posed, Policy&) { posed.compute_units = 16; },
+                              .spacing = Spacing::tight};
   for (const Arguments& arguments : {wide, tall}) {
-    EXPECT_EQ(plan_for(arguments, {.as_gpu = GetParam(), .spacing = Spacing::tight}).steps.size(), 2U);
-    EXPECT_TRUE(is_right(arguments));
+    EXPECT_EQ(plan_for(arguments, many_units).steps.size(), 2U);
+    EXPECT_TRUE(matches_reference(arguments, many_units));
   }
 }
 

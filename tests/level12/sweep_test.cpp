@@ -50,7 +50,7 @@ TEST_P(Sweep, OnTheDevice) { sweep(false); }
 TEST_P(Sweep, OnThePortableGpuPath) { sweep(true); }
 
 INSTANTIATE_TEST_SUITE_P(Level12, Sweep, ::testing::ValuesIn(swept_routines()),
-                         [](const auto& test) { return std::string(info(test.param).name); });
+                         [](const auto& test) { return std::string(kiln::info(test.param).name); });
 
 }  // namespace
 }  // namespace kiln::test
