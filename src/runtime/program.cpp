@@ -75,7 +75,7 @@ std::string retarget_for_hopper(std::string ptx) {
   replace_all(ptx, ".target sm_90", ".target sm_90a");
   replace_all(ptx, hopper_mark, "");
   // The assembler ignores setmaxnreg unless it knows how many registers a thread starts with.
-  replace_all(ptx, ".reqntid", ".minnctapersm 1\n.reqntid");
+  ptx.insert(ptx.find('{', ptx.find(".entry")), ".minnctapersm 1\n");
   return ptx;
 }
 
