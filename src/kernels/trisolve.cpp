@@ -36,10 +36,11 @@ struct System {
   Value direction;
 };
 
-void subtract_product(Builder& builder, const Number& target, const Number& a, const Number& x) {
-  if (!target.complex()) return builder.assign(target.re, target.re - a.re * x.re);
-  builder.assign(target.re, target.re - a.re * x.re + a.im * x.im);
-  builder.assign(target.im, target.im - a.re * x.im - a.im * x.re);
+/// target += a * x, as fused multiply-adds.
+void add_product(Builder& builder, const Number& target, const Number& a, const Number& x) {
+  if (!target.complex()) return builder.assign(target.re, a.re * x.re + target.re);
+  builder.assign(target.re, a.im * -x.im + (a.re * x.re + target.re));
+  builder.assign(target.im, a.im * x.re + (a.re * x.im + target.im));
 }
 
 /// Work-items hold item_m rows each. In turn they solve theirs and publish them, and those below subtract.
@@ -55,7 +56,8 @@ class StagedSolver {
         strip_(Array::allocate(builder, "strip", Space::local, type_, Index{pitch_} * s_.tile_k)),
         inverses_(Array::allocate(builder, "inverses", Space::local, type_, s_.tile_k)),
         solved_(
-            Array::allocate(builder, "solved", Space::local, type_, Index{2} * s_.item_m * solved_pitch())),
+            Array::allocate(builder, "solved", Space::local, type_, Index{s_.tile_k} * solved_pitch())),
+ extreme_(builder.array("extreme", Space::local, Base::i32, 1)),
         my_row_(builder.let("my_row", builder.item() / (s_.tile_n / s_.item_n) * s_.item_m)),
         my_col_(builder.let("my_col", builder.item() % (s_.tile_n / s_.item_n) * s_.item_n)) {}
 
@@ -73,21 +75,18 @@ class StagedSolver {
       }
       x_.push_back(var(builder_, "x", scaled(system_.alpha, let(builder_, "b_row", join(elements)))));
     }
-    builder_.loop(
-        "strip_start", 0, system_.size, s_.tile_k,
-        [&](const Value& start) {
-          builder_.barrier();
-          deposit_strip();
-          fetch_strip(start + s_.tile_k);
-          builder_.barrier();
-          invert_diagonal(start);
-          builder_.barrier();
-          builder_.loop(
-              "step", start, min(start + s_.tile_k, system_.size), s_.item_m,
-              [&](const Value& step) { take_step(step, builder_.let("in_strip", step - start)); },
-              Builder::rolled);
-        },
-        Builder::rolled);
+    builder_.loop("strip_start", 0, system_.size, s_.tile_k, [&](const Value& start) {
+      deposit_strip();
+      fetch_strip(start + s_.tile_k);
+      builder_.barrier();
+      invert_diagonal(start);
+      builder_.barrier();
+      const Value extreme = builder_.let("is_extreme", unequal(extreme_[0], 0));
+      builder_.loop("step", start, min(start + s_.tile_k, system_.size), s_.item_m,
+                    [&](const Value& step) { take_step(step, builder_.let("in_strip", step - start), extreme); }, Builder::rolled);
+      write_strip(start);
+      builder_.barrier();
+    }, Builder::rolled);
   }
 
  private:
@@ -112,8 +111,8 @@ class StagedSolver {
   void deposit_strip() const {
     for (std::size_t index = 0; index < in_flight_.size(); ++index) {
       const auto [row, col] = strip_place(index);
-      strip_.store(col * pitch_ + row, in_flight_[index], true);
-    }
+      strip_.store(col * pitch_ + row, -in_flight_[index], true); }
+ builder_.when(equal(builder_.item(), 0), [&] { builder_.assign(extreme_[0], 0); });
   }
 
   void invert_diagonal(const Value& start) const {
@@ -122,68 +121,65 @@ class StagedSolver {
         [&](const Value& col) {
           const Number pivot =
               let(builder_, "pivot",
-                  choose(start + col < system_.size, strip_.load(col * pitch_ + start + col, 1, true),
+                  choose(start + col < system_.size, -strip_.load(col * pitch_ + start + col, 1, true),
                          filled(type_, 1)));
-          inverses_.store(col, divide(builder_, filled(type_, 1), pivot), true);
+          const Number inverse = let(builder_, "inverse", divide(builder_, filled(type_, 1), pivot));
+      inverses_.store(col, inverse, true);
+      const Number size = inverse.map([](const Value& part) { return call("fabs", {part}); });
+      builder_.when(!call("isnormal", {size.complex() ? size.re + size.im : size.re}, Base::boolean),
+                    [&] { builder_.run(call("atomic_or", {extreme_.at(0), 1})); });
         },
         Builder::rolled);
   }
 
-  /// Multiplying by the inverse keeps division's latency out of the chain, where the inverse is a normal
-  /// number.
-  void solve_own_rows(const Value& in_strip) const {
-    Numbers inverses;
-    Value normal = Value::truth(true);
+  /// Multiplying by the inverse keeps division's latency out of the chain.
+  void solve_own_rows(const Array& lines, const Array& inverses, bool by_inverse) const {
     for (int row = 0; row < s_.item_m; ++row) {
-      inverses.push_back(inverses_.load(in_strip + row, 1, true));
-      const Number size = inverses.back().map([](const Value& part) { return call("fabs", {part}); });
-      normal = normal && call("isnormal", {size.complex() ? size.re + size.im : size.re}, Base::boolean);
+      const Numbers line = load_line(lines, row);
+      assign(builder_, x_[row], by_inverse ? inverses.load(row, 1, true) * x_[row] : divide(builder_, x_[row], -line[row]));
+      for (int below = row + 1; below < s_.item_m; ++below) add_product(builder_, x_[below], line[below], x_[row]);
     }
-    const auto substitute = [&](bool by_inverse) {
-      for (int row = 0; row < s_.item_m; ++row) {
-        const Value line = (in_strip + row) * pitch_ + my_row_;
-        assign(builder_, x_[row],
-               by_inverse ? inverses[row] * x_[row]
-                          : divide(builder_, x_[row], strip_.load(line + row, 1, true)));
-        for (int below = row + 1; below < s_.item_m; ++below)
-          subtract_product(builder_, x_[below], strip_.load(line + below, 1, true), x_[row]);
-      }
-    };
-    builder_.when(
-        normal, [&] { substitute(true); }, [&] { substitute(false); });
   }
 
-  void take_step(const Value& step, const Value& in_strip) const {
-    // Two buffers, so that the next rows can be published while these are still being read.
-    const Array solved = solved_.advanced("solved_now", step / s_.item_m % 2 * (s_.item_m * solved_pitch()));
+  /// This work-item's rows of one column of the strip.
+  [[nodiscard]] Numbers load_line(const Array& lines, int line) const {
+    const int run = std::min<int>(s_.item_m, widest_run(type_));
+    Numbers elements;
+    for (int row = 0; row < s_.item_m; row += run) {
+      const Number loaded = lines.load(line * pitch_ + row, run, true);
+      for (int index = 0; index < run; ++index) elements.push_back(lanes(loaded, index, 1));
+    }
+    return elements;
+  }
+
+  void take_step(const Value& step, const Value& in_strip, const Value& extreme) const {
+    const Array solved = solved_.advanced("my_solved", in_strip * solved_pitch() + my_col_);
+    const Array lines = strip_.advanced("my_lines", in_strip * pitch_ + my_row_);
     builder_.when(equal(my_row_, step), [&] {
-      solve_own_rows(in_strip);
-      for (int row = 0; row < s_.item_m; ++row) solved.store(row * solved_pitch() + my_col_, x_[row], true);
+      const Array inverses = inverses_.advanced("my_inverses", in_strip);
+      builder_.when(extreme, [&] { solve_own_rows(lines, inverses, false); }, [&] { solve_own_rows(lines, inverses, true); });
+      for (int row = 0; row < s_.item_m; ++row) solved.store(row * solved_pitch(), x_[row], true);
     });
     builder_.barrier();
     builder_.when(my_row_ > step && my_row_ < system_.size, [&] {
-      const int run = std::min<int>(s_.item_m, widest_run(type_));
       for (int above = 0; above < s_.item_m; ++above) {
-        const Number x = solved.load(above * solved_pitch() + my_col_, s_.item_n, true);
-        for (int row = 0; row < s_.item_m; row += run) {
-          const Number a = strip_.load((in_strip + above) * pitch_ + my_row_ + row, run, true);
-          for (int index = 0; index < run; ++index)
-            subtract_product(builder_, x_[row + index], lanes(a, index, 1), x);
-        }
+        const Number x = solved.load(above * solved_pitch(), s_.item_n, true);
+        const Numbers line = load_line(lines, above);
+        for (int row = 0; row < s_.item_m; ++row) add_product(builder_, x_[row], line[row], x);
       }
     });
-    builder_.loop(
-        "element", builder_.item(), s_.item_m * s_.tile_n, builder_.group_size(),
-        [&](const Value& element) {
-          const bool by_cols = spec_.b.contiguous == Contiguous::cols;
-          const Value row = builder_.let("row", by_cols ? element / s_.tile_n : element % s_.item_m);
-          const Value col = builder_.let("col", by_cols ? element % s_.tile_n : element / s_.item_m);
-          builder_.when(step + row < system_.size && system_.col + col < system_.b.cols(), [&] {
-            system_.b.store(system_.row(step + row), system_.col + col,
-                            solved.load(row * solved_pitch() + col, 1, true));
-          });
-        },
-        Builder::rolled);
+  }
+
+  void write_strip(const Value& start) const {
+    const bool by_cols = spec_.b.contiguous == Contiguous::cols;
+    for (int first = 0; first < s_.tile_k * s_.tile_n; first += builder_.group_size()) {
+      const Value element = builder_.item() + first;
+      const Value row = builder_.let("row", by_cols ? element / s_.tile_n : element % s_.tile_k);
+      const Value col = builder_.let("col", by_cols ? element % s_.tile_n : element / s_.tile_k);
+      builder_.when(element < s_.tile_k * s_.tile_n && start + row < system_.size && system_.col + col < system_.b.cols(), [&] {
+        system_.b.store(system_.row(start + row), system_.col + col, solved_.load(row * solved_pitch() + col, 1, true));
+      });
+    }
   }
 
   Builder& builder_;
@@ -192,9 +188,10 @@ class StagedSolver {
   Type type_;
   System system_;
   int pitch_;
-  Array strip_;  // tile_k columns of a.
+  Array strip_;  // tile_k columns of a, negated.
   Array inverses_;
   Array solved_;
+  Pointer extreme_;  // Whether any inverse in the strip is not a normal number.
   Value my_row_;
   Value my_col_;
   Numbers x_;
@@ -268,7 +265,7 @@ class VectorSolver {
     }
     const auto subtract = [&](int row, const Number& a, const Numbers& above) {
       for (std::size_t index = 0; index < above.size(); ++index)
-        subtract_product(builder_, x[row][index], a, above[index]);
+        add_product(builder_, x[row][index], -a, above[index]);
     };
     builder_.loop(
         "earlier", convert(0, Base::i64), step, 1,
@@ -342,7 +339,7 @@ Index TrisolveSpec::local_bytes() const {
   const Strategy& s = strategy;
   if (s.pipeline == Pipeline::panels) return Index{s.tile_m} * s.item_n * bytes_of(type);
   const Index padding = std::max<int>(s.item_n, widest_run(type));
-  return ((s.tile_m + padding + 1) * s.tile_k + Index{2} * s.item_m * (s.tile_n + padding) + padding) *
+  return ((s.tile_m + padding + 1) * s.tile_k + Index{s.tile_k} * (s.tile_n + padding) + 2 * padding) *
          bytes_of(type);
 }
 

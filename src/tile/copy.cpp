@@ -5,6 +5,14 @@
 #include <numeric>
 
 namespace kiln {
+namespace {
+
+/// From global address %1 to local address %0. Only 16-byte copies may bypass the L1 cache.
+std::string copy_instruction(int bytes) {
+  return fmt::format("cp.async.{}.shared.global [%0], [%1], {}", bytes == 16 ? "cg" : "ca", bytes);
+}
+
+}  // namespace
 
 void read_block(const Operand& source, const Value& row, const Value& col, int run, int count,
                 const BlockSink& sink) {
@@ -81,63 +89,62 @@ Value GroupCopy::plane_offset(int plane) const {
   return plane == 0 ? 0 : source_.col_stride() / layout_.planes * plane;
 }
 
-void GroupCopy::copy_asynchronously(const Value& from, const Value& to, int run, const Value& wanted) const {
-  const int bytes = run * bytes_of(layout_.type);
-  // Only 16-byte copies may bypass the L1 cache. A source size of zero reads nothing and writes zeros.
-  Builder::Ptx copy{.text = fmt::format("cp.async.{}.shared.global [%0], [%1], {}{};",
-                                        bytes == 16 ? "cg" : "ca", bytes, wanted.constant() ? "" : ", %2"),
-                    .read = {to, from}};
-  if (!wanted.constant()) copy.read.push_back(choose(wanted, bytes, 0));
-  source_.builder().ptx(copy);
-}
-
 void GroupCopy::copy_by_elements(const Value& k, const Array& target) const {
   Builder& builder = source_.builder();
   const bool raw = source_.form().general() && (layout_.planes > 1 || asynchronous_);
-  builder.loop(
-      "element", builder.item(), layout_.extent * layout_.depth, builder.group_size(),
-      [&](const Value& element) {
-        const Value x = builder.let("x", along_k_ ? element / layout_.depth : element % layout_.extent);
-        const Value step = builder.let("step", along_k_ ? element % layout_.depth : element / layout_.extent);
-        const Value inside = builder.let("inside", source_.contains(row_ + x, k + step));
-        for (int plane = 0; plane < layout_.planes; ++plane) {
-          const Value to = layout_.index(plane, x, step);
-          if (!raw) return target.store(to, source_.read(row_ + x, k + step, inside), true);
-          const Value from = source_.index(row_ + x, k + step) + plane_offset(plane);
-          if (asynchronous_ && !is_16_bit(layout_.type)) {
-            copy_asynchronously(source_.array().address(choose(inside, from, 0)), target.address(to), 1,
-                                inside);
-          } else {
-            target.store(to, source_.array().load_if(inside, from));
-          }
-        }
-      },
-      4);
+  const int elements = layout_.extent * layout_.depth;
+  const int passes = ceil_div(elements, builder.group_size());
+  const auto copy_element = [&](const Value& element) {
+    const Value x = builder.let("x", along_k_ ? element / layout_.depth : element % layout_.extent);
+    const Value step = builder.let("step", along_k_ ? element % layout_.depth : element / layout_.extent);
+    const Value inside = builder.let("inside", source_.contains(row_ + x, k + step));
+    for (int plane = 0; plane < layout_.planes; ++plane) {
+      const Value to = layout_.index(plane, x, step);
+      if (!raw) return target.store(to, source_.read(row_ + x, k + step, inside), true);
+      const Value from = source_.index(row_ + x, k + step) + plane_offset(plane);
+      if (!asynchronous_ || is_16_bit(layout_.type)) {
+        target.store(to, source_.array().load_if(inside, from));
+        continue;
+      }
+      // A source size of zero reads nothing and writes zeros.
+      const int bytes = bytes_of(layout_.type);
+      builder.ptx({.text = fmt::format("{}, %2;", copy_instruction(bytes)),
+                   .read = {target.address(to), source_.array().address(choose(inside, from, 0)), choose(inside, bytes, 0)}});
+    }
+  };
+  builder.loop("pass", 0, passes, 1, [&](const Value& pass) {
+    const Value element = builder.let("element", builder.item() + pass * builder.group_size());
+    builder.when(elements % builder.group_size() == 0 ? Value::truth(true) : element < elements, [&] { copy_element(element); });
+  }, std::gcd(passes, 4));
 }
 
-void GroupCopy::start(const Value& k, const Array& target) const {
+void GroupCopy::start(const Value& wanted, const Value& k, const Array& target, int share, int shares) const {
   Builder& builder = source_.builder();
+  const Value plain = builder.let("plain", wanted && is_plain(k));
   const auto by_runs = [&] {
     const bool linear = source_.form().row_growth == 0 && source_.form().col_growth == 0;
     const Array first = source_.array().advanced("first", linear ? source_.index(row_ + x_, k + k_) : 0);
-    for (std::size_t index = 0; index < pieces_.size(); ++index) {
+    const Value first_to = asynchronous_ ? builder.let("first_to", target.address(layout_.index(0, x_, k_))) : Value();
+    for (std::size_t index = pieces_.size() * share / shares; index < pieces_.size() * (share + 1) / shares; ++index) {
       const Piece& piece = pieces_[index];
-      const Value from =
-          (linear ? source_.index(piece.x, piece.k) : source_.index(row_ + x_ + piece.x, k + k_ + piece.k)) +
-          plane_offset(piece.plane);
-      builder.when(piece.wanted, [&] {
-        if (!asynchronous_)
-          return assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
-        const Value to = layout_.index(0, x_, k_) + layout_.index(piece.plane, piece.x, piece.k);
-        copy_asynchronously(first.address(from), target.address(to), run_, Value::truth(true));
-      });
+      const Value from = plane_offset(piece.plane) +
+                         (linear ? source_.index(piece.x, piece.k) : source_.index(row_ + x_ + piece.x, k + k_ + piece.k));
+      if (!asynchronous_) {
+        builder.when(piece.wanted, [&] { assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements)); });
+        continue;
+      }
+      // A predicate, unlike a branch, lets the compiler mix these with the multiplications.
+      builder.ptx({.text = fmt::format("{{ .reg .pred wanted; setp.ne.b32 wanted, %2, 0; @wanted {}; }}", copy_instruction(run_ * bytes_of(layout_.type))),
+                   .read = {first_to + layout_.index(piece.plane, piece.x, piece.k) * bytes_of(layout_.type), first.address(from),
+                            convert(plain && piece.wanted, Base::i32)}});
     }
   };
-  if (asynchronous_) return builder.when(is_plain(k), by_runs, [&] { copy_by_elements(k, target); });
-  builder.when(is_plain(k), by_runs);
+  if (!asynchronous_) return builder.when(plain, by_runs);
+  if (share == 0) builder.when(wanted && !plain, [&] { copy_by_elements(k, target); });
+  by_runs();
 }
 
-void GroupCopy::finish(const Value& k, const Array& target) const {
+void GroupCopy::finish(const Value& wanted, const Value& k, const Array& target) const {
   if (asynchronous_) return;
   Builder& builder = source_.builder();
   const auto from_registers = [&] {
@@ -148,13 +155,12 @@ void GroupCopy::finish(const Value& k, const Array& target) const {
       const Piece& piece = pieces_[index];
       builder.when(piece.wanted, [&] {
         for (int element = 0; element < run_; element += together) {
-          first.store(layout_.index(piece.plane, piece.x, piece.k + element),
-                      lanes(in_flight_[index], element, together), true);
+          first.store(layout_.index(piece.plane, piece.x, piece.k + element), lanes(in_flight_[index], element, together), true);
         }
       });
     }
   };
-  builder.when(is_plain(k), from_registers, [&] { copy_by_elements(k, target); });
+  builder.when(wanted && is_plain(k), from_registers, [&] { builder.when(wanted, [&] { copy_by_elements(k, target); }); });
 }
 
 }  // namespace kiln

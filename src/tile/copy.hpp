@@ -21,9 +21,10 @@ class GroupCopy {
   /// `asynchronous` copies go by cp.async, and the caller commits and awaits them.
   GroupCopy(Operand source, const LocalLayout& layout, Value row, bool asynchronous);
 
-  /// Starts copying the step at `k`. Other work can hide its latency until `finish`.
-  void start(const Value& k, const Array& target) const;
-  void finish(const Value& k, const Array& target) const;
+  /// Starts share `share` of `shares` of the step at `k`, if `wanted`. Other work can hide the latency until
+  /// `finish`. Asynchronous copies stall a warp if too many start at once.
+  void start(const Value& wanted, const Value& k, const Array& target, int share = 0, int shares = 1) const;
+  void finish(const Value& wanted, const Value& k, const Array& target) const;
 
  private:
   /// A run that this work-item copies, relative to its first.
@@ -37,8 +38,7 @@ class GroupCopy {
   [[nodiscard]] Value is_plain(const Value& k) const;
   [[nodiscard]] Value plane_offset(int plane) const;
   void copy_by_elements(const Value& k, const Array& target) const;
-  void copy_asynchronously(const Value& from, const Value& to, int run, const Value& wanted) const;
-
+  
   Operand source_;
   LocalLayout layout_;
   Value row_;

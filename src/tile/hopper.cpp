@@ -117,42 +117,35 @@ void copy_tile(const LocalTile& tile, const Value& map, const Value& x, const Va
 }
 
 void WarpgroupChain::add(const Values& sums, const Shared& rows, const Shared& cols,
-                         const Values& cols_in_registers, bool negate, bool overwrite) {
+                          bool negate, bool overwrite) {
   if (position(written_, sums.front()) == written_.size() &&
       position(updated_, sums.front()) == updated_.size()) {
     Values& list = overwrite ? written_ : updated_;
     list.insert(list.end(), sums.begin(), sums.end());
   }
   const auto transposed = [](const Shared& factor) { return factor.tile.layout.k_contiguous ? 0 : 1; };
-  const bool shared = cols_in_registers.empty();
-  instructions_.push_back(
-      {sums, shared ? Values{descriptor(cols)} : cols_in_registers, descriptor(rows),
-       fmt::format("{}, {}, 1{}, {}", overwrite ? 0 : 1, negate ? -1 : 1,
-                   shared ? fmt::format(", {}", transposed(cols)) : "", transposed(rows))});
+  instructions_.push_back({sums, descriptor(cols), descriptor(rows),
+                           fmt::format("{}, {}, 1, {}, {}", overwrite ? 0 : 1, negate ? -1 : 1, transposed(cols), transposed(rows))});
 }
 
-void WarpgroupChain::issue(int pending, std::string_view then) {
+void WarpgroupChain::issue(int pending) {
   Builder::Ptx statement{marked("wgmma.fence.sync.aligned;"), written_, updated_};
   Values sums = written_;
   sums.insert(sums.end(), updated_.begin(), updated_.end());
-  const auto first_operand = [&](const Values& values) {
-    const std::size_t found = position(statement.read, values.front());
-    if (found == statement.read.size())
-      statement.read.insert(statement.read.end(), values.begin(), values.end());
+  const auto operand = [&](const Value& value) {
+    const std::size_t found = position(statement.read, value);
+    if (found == statement.read.size()) statement.read.push_back(value);
     return sums.size() + found;
   };
   for (const Instruction& instruction : instructions_) {
-    const std::size_t cols = first_operand(instruction.cols);
-    const std::size_t rows = first_operand({instruction.rows});
-    statement.text += marked(fmt::format(
-        "wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, {3}, %{4}, {5};",
-        2 * instruction.sums.size(), name_of(type_),
-        ptx_operands(position(sums, instruction.sums.front()), instruction.sums.size()),
-        instruction.cols.size() == 1 ? fmt::format("%{}", cols) : ptx_operands(cols, instruction.cols.size()),
-        rows, instruction.flags));
+    const std::size_t cols = operand(instruction.cols);
+    const std::size_t rows = operand(instruction.rows);
+    statement.text += marked(fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, %{3}, %{4}, {5};",
+                                         2 * instruction.sums.size(), name_of(type_),
+                                         ptx_operands(position(sums, instruction.sums.front()), instruction.sums.size()), cols, rows, instruction.flags));
   }
   statement.text += marked("wgmma.commit_group.sync.aligned;");
-  if (!then.empty()) statement.text += fmt::format("{}\n", then);
+  
   statement.text += marked(fmt::format("wgmma.wait_group.sync.aligned {};", pending));
   ptx_for_hopper(builder_, statement);
 }

@@ -52,17 +52,16 @@ class WarpgroupChain {
     Value x;
     int k;
   };
-  /// sums += rows * cols, or sums = rows * cols if `overwrite`. There are two sums for every 4 rows. The
-  /// columns' factor comes from `cols_in_registers` if that is not empty.
-  void add(const Values& sums, const Shared& rows, const Shared& cols, const Values& cols_in_registers,
+  /// sums += rows * cols, or sums = rows * cols if `overwrite`. There are two sums for every 4 rows. 
+  void add(const Values& sums, const Shared& rows, const Shared& cols, 
            bool negate, bool overwrite);
-  /// Issues the chain, runs the PTX in `then`, and waits until at most `pending` chains are unfinished.
-  void issue(int pending, std::string_view then = {});
+  /// Issues the chain, and waits until at most `pending` chains are unfinished.
+  void issue(int pending);
 
  private:
   struct Instruction {
     Values sums;
-    Values cols;
+    Value cols;
     Value rows;
     std::string flags;
   };

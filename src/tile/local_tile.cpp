@@ -19,10 +19,11 @@ Value LocalLayout::index(int plane, const Value& x, const Value& k) const {
 
 Line LocalTile::line(const Axis& axis, int width, const Value& k) const {
   const bool scalars = width == 0;
+  const Array mine = array.advanced("mine", axis.base);
   Line values;
   for (int plane = 0; plane < layout.planes; ++plane) {
     for (int index = 0; index < axis.count; index += axis.inner) {
-      const Number loaded = array.load(layout.index(plane, axis.base + axis.offset(index), k),
+      const Number loaded = mine.load(layout.index(plane, axis.offset(index), k),
                                        scalars ? axis.inner : width, true);
       append(values, plane * components(layout.type), loaded, scalars);
     }

@@ -5,21 +5,17 @@
 namespace kiln {
 namespace {
 
-Value lane_of(const Builder& builder) { return convert(builder.item(), Base::u32) % warp_size; }
-
 /// One ldmatrix fetches two blocks of lines by two of K. Each lane gives the address of one 16-byte piece.
-void load_16_bit(Builder& builder, const LocalTile& tile, int plane, const Value& x, const Value& k,
-                 std::vector<Values>& blocks) {
-  const Value lane = lane_of(builder);
+void load_16_bit(Builder& builder, const LocalTile& tile, const Value& x, const Value& offset, std::vector<Values>& blocks) {
+  const Value lane = builder.item() % warp_size;
   const bool by_k = tile.layout.k_contiguous;
-  const Value piece = tile.layout.index(plane, x + lane / 8 % 2 * 8 + (by_k ? lane % 8 : 0),
-                                        k + lane / 16 * 8 + (by_k ? 0 : lane % 8));
+  const Value mine = tile.layout.index(0, x + lane / 8 % 2 * 8 + (by_k ? lane % 8 : 0), lane / 16 * 8 + (by_k ? 0 : lane % 8));
   Values loaded;
   for (int block = 0; block < 4; ++block) loaded.push_back(builder.declare("fragment", Base::u32));
   builder.ptx({.text = fmt::format("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [%4];",
                                    by_k ? "" : ".trans", ptx_operands(0, 4)),
                .written = loaded,
-               .read = {tile.array.address(piece)}});
+               .read = {tile.array.address(mine) + 2 * offset}});
   blocks.push_back({loaded[0], loaded[2]});
   blocks.push_back({loaded[1], loaded[3]});
 }
@@ -70,16 +66,16 @@ Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixIn
     Fragments fragments(tile.layout.planes);
     for (int plane = 0; plane < tile.layout.planes; ++plane) {
       for (int line = 0; line < lines; line += 16)
-        load_16_bit(builder, tile, plane, x + line, k, fragments[plane]);
+        { load_16_bit(builder, tile, x, tile.layout.index(plane, line, k), fragments[plane]); }
     }
     return fragments;
   }
   const Value lane = builder.item() % warp_size;
-  const Array mine = tile.array.advanced("fragments", tile.layout.index(0, x + lane / 4, k + lane % 4));
+  const Array mine = tile.array.advanced("fragments", tile.layout.index(0, x + lane / 4, lane % 4));
   Fragments fragments(components(tile.layout.type), std::vector<Values>(lines / 8));
   for (int block = 0; block < lines / 8; ++block) {
     for (int k_block = 0; k_block < instruction.k_blocks; ++k_block) {
-      const Number element = mine.load(tile.layout.index(0, 8 * block, 4 * k_block), 1, true);
+      const Number element = mine.load(tile.layout.index(0, 8 * block, k + 4 * k_block), 1, true);
       for (int part = 0; part < std::ssize(fragments); ++part)
         fragments[part][block].push_back(element.part(part));
     }

@@ -112,17 +112,15 @@ class Consumer {
         spec_(spec),
         strategy_(spec.strategy),
         ring_(ring),
-        warpgroup_(warpgroup),
+        
         row_(builder.let("warpgroup_row",
                          warpgroup % (strategy_.tile_m / strategy_.item_m) * strategy_.item_m)),
         col_(builder.let("warpgroup_col",
                          warpgroup / (strategy_.tile_m / strategy_.item_m) * strategy_.item_n)),
-        warp_col_(builder.let("warp_col", col_ + builder.item() % warpgroup_size / warp_size * 16)),
-        layout_(warp_layout(builder, row_, warp_col_, strategy_.item_m, 16)) {
+        layout_(warp_layout(builder, row_, col_ + builder.item() % warpgroup_size / warp_size * 16, strategy_.item_m, 16)) {
     // A warp holds 16 of each 64 columns.
     layout_.cols = {layout_.cols.base, strategy_.item_n / 32, 2, 8, warpgroup_cols};
-    if (takes_turns()) builder.when(equal(warpgroup, 1), [&] { builder.ptx({"bar.arrive 1, 256;"}); });
-  }
+    }
 
   void do_work(const Work& work) const {
     const Tile tile(builder_, "sum", spec_.type, layout_);
@@ -155,10 +153,6 @@ class Consumer {
   }
 
  private:
-  [[nodiscard]] bool takes_turns() const {
-    return strategy_.bf16x3 && spec_.workers() == 2 && (spec_.experiment & 2) != 0;
-  }
-
   /// The registers of one instruction, in its order.
   static Values sums(const Tile& tile, int row, int rows, int col, int component) {
     Values registers;
@@ -179,7 +173,7 @@ class Consumer {
     WarpgroupChain chain(builder_, spec_.a.type);
     for (int k = 0; k < strategy_.tile_k; k += wgmma_depth) {
       for (int col = 0; col < strategy_.item_n; col += warpgroup_cols) {
-        chain.add(sums(tile, 0, strategy_.item_m, col, 0), {a, 0, row_, k}, {b, 0, col_ + col, k}, {}, false,
+        chain.add(sums(tile, 0, strategy_.item_m, col, 0), {a, 0, row_, k}, {b, 0, col_ + col, k}, false,
                   false);
       }
     }
@@ -187,46 +181,29 @@ class Consumer {
   }
 
   // Tensor cores truncate as they add, so each stage is summed apart and joins the total by a rounded
-  // addition. b's fragments serve six products or more each, which is worth the trip through registers.
+  // addition. 
   void multiply_planes(const Tile& tile, const Terms& terms) const {
     const LocalTile a = ring_.a();
     const LocalTile b = ring_.b();
-    const bool shared = (spec_.experiment & 1) != 0;
-    std::vector<Fragments> fragments;
-    for (int k = 0; !shared && k < strategy_.tile_k; k += wgmma_depth) {
-      fragments.push_back(
-          load_fragments(builder_, b, matrix_instruction(Type::bf16, false), warp_col_, 16, k));
-    }
-    const int rows = strategy_.item_m == 256 ? 128 : strategy_.item_m == 192 ? 96 : strategy_.item_m;
+    const int rows = strategy_.item_m % 128 == 0 ? 128 : 64;
     for (int row = 0; row < strategy_.item_m; row += rows) {
-      for (int component = 0; component < components(spec_.type); ++component) {
-        Values partial;
-        for (int index = 0; index < rows / 2; ++index)
-          partial.push_back(builder_.declare("partial", Base::f32));
-        WarpgroupChain chain(builder_, Type::bf16);
-        bool first = true;
-        for (const Term& term : terms.of_component[component]) {
-          for (int k = 0; k < strategy_.tile_k; k += wgmma_depth) {
-            Values cols;
-            for (int index = 0; !shared && index < 4; ++index)
-              cols.push_back(fragments[k / wgmma_depth][term.b][index % 2][index / 2]);
-            chain.add(partial, {a, term.a, row_ + row, k}, {b, term.b, col_, k}, cols, term.negate,
-                      std::exchange(first, false));
+      for (int col = 0; col < strategy_.item_n; col += warpgroup_cols) {
+        for (int component = 0; component < components(spec_.type); ++component) {
+          Values partial;
+          for (int index = 0; index < rows / 2; ++index) partial.push_back(builder_.declare("partial", Base::f32));
+          WarpgroupChain chain(builder_, Type::bf16);
+          bool first = true;
+          for (const Term& term : terms.of_component[component]) {
+            for (int k = 0; k < strategy_.tile_k; k += wgmma_depth) {
+              chain.add(partial, {a, term.a, row_ + row, k}, {b, term.b, col_ + col, k}, term.negate, std::exchange(first, false));
+            }
           }
-        }
-        if (takes_turns()) {
-          builder_.ptx({.text = "bar.sync %0, 256;", .read = {warpgroup_ + 1}});
-          chain.issue(1);
-          builder_.ptx({.text = "bar.arrive %0, 256;", .read = {2 - warpgroup_}});
-          await_chains(builder_, partial);
-        } else {
           chain.issue(0);
+          const bool last = row + rows == strategy_.item_m && col + warpgroup_cols == strategy_.item_n && component + 1 == components(spec_.type);
+          release(ring_.stage(), Value::truth(last));
+          const Values totals = sums(tile, row, rows, col, component);
+          for (std::size_t index = 0; index < totals.size(); ++index) builder_.add_to(totals[index], partial[index]);
         }
-        if (row + rows == strategy_.item_m && component + 1 == components(spec_.type))
-          release(ring_.stage(), Value::truth(true));
-        const Values totals = sums(tile, row, rows, 0, component);
-        for (std::size_t index = 0; index < totals.size(); ++index)
-          builder_.add_to(totals[index], partial[index]);
       }
     }
   }
@@ -235,10 +212,10 @@ class Consumer {
   const ProductSpec& spec_;
   const Strategy& strategy_;
   const Ring& ring_;
-  Value warpgroup_;
+  
   Value row_;
   Value col_;
-  Value warp_col_;
+  
   TileLayout layout_;
 };
 

@@ -8,7 +8,19 @@
 namespace kiln::matmul {
 namespace {
 
-/// Multiplies one pair of local tiles into the registers.
+/// Both factors' registers for one slice of a step: lines for plain arithmetic, or a warp's fragments.
+using Slice = std::array<Fragments, 2>;
+
+template <class Visit>
+void for_each_register(Slice& slice, Visit visit) {
+  for (Fragments& factor : slice) {
+    for (std::vector<Values>& part : factor) {
+      for (Values& values : part) std::for_each(values.begin(), values.end(), visit);
+    }
+  }
+}
+
+/// Multiplies local tiles into the registers, a slice at a time.
 class Multiplier {
  public:
   Multiplier(Builder& builder, const ProductSpec& spec, Terms terms)
@@ -17,36 +29,37 @@ class Multiplier {
         terms_(std::move(terms)),
         instruction_(matrix_instruction(spec.a.type, spec.narrow_f64)),
         tile_(builder, "sum", spec.type, layout()) {
-    if (!is_16_bit(spec.a.type) && spec.experiment != 0) instruction_.k_blocks = spec.experiment;
+    if (!is_16_bit(spec.a.type) && spec.experiment % 8 != 0) instruction_.k_blocks = spec.experiment % 8;
   }
 
   [[nodiscard]] const Tile& tile() const { return tile_; }
+  [[nodiscard]] int slices() const { return strategy_.tile_k / depth(); }
 
-  void multiply(const LocalTile& a, const LocalTile& b) const {
-    const bool tensor = strategy_.multiply == Multiply::tensor;
-    const int together = tensor ? instruction_.depth() : lines_together(strategy_);
-    builder_.loop(
-        "line", 0, strategy_.tile_k, together,
-        [&](const Value& k) {
-          if (tensor) {
-            const Fragments rows = load_fragments(builder_, a, instruction_, warp_row_, strategy_.item_m, k);
-            const Fragments cols = load_fragments(builder_, b, instruction_, warp_col_, strategy_.item_n, k);
-            return multiply_add(builder_, tile_, rows, cols, terms_, instruction_);
-          }
-          std::vector<Line> rows;
-          std::vector<Line> cols;
-          for (int line = 0; line < together; ++line) {
-            rows.push_back(a.line(tile_.layout().rows, strategy_.vector, k + line));
-            cols.push_back(b.line(tile_.layout().cols, 0, k + line));
-          }
-          multiply_add(builder_, tile_, rows, cols, terms_, strategy_.multiply);
-        },
-        Builder::unrolled);
+  [[nodiscard]] Slice load(const LocalTile& a, const LocalTile& b, int slice) const {
+    const int k = slice * depth();
+    if (is_tensor()) {
+      return {load_fragments(builder_, a, instruction_, warp_row_, strategy_.item_m, k),
+              load_fragments(builder_, b, instruction_, warp_col_, strategy_.item_n, k)};
+    }
+    Slice lines;
+    for (int line = k; line < k + depth(); ++line) {
+      lines[0].push_back(a.line(tile_.layout().rows, strategy_.vector, line));
+      lines[1].push_back(b.line(tile_.layout().cols, 0, line));
+    }
+    return lines;
+  }
+
+  void multiply(const Slice& slice) const {
+    if (is_tensor()) return multiply_add(builder_, tile_, slice[0], slice[1], terms_, instruction_);
+    multiply_add(builder_, tile_, slice[0], slice[1], terms_, strategy_.multiply);
   }
 
  private:
-  static int lines_together(const Strategy& strategy) {
-    return strategy.multiply == Multiply::dot || strategy.bf16x3 ? 4 : 1;
+  [[nodiscard]] bool is_tensor() const { return strategy_.multiply == Multiply::tensor; }
+
+  [[nodiscard]] int depth() const {
+    if (is_tensor()) return instruction_.depth();
+    return strategy_.multiply == Multiply::dot || strategy_.bf16x3 ? 4 : 1;
   }
 
   TileLayout layout() {
@@ -74,8 +87,23 @@ void limit_registers(Builder& builder, const ProductSpec& spec) {
   const Strategy& strategy = spec.strategy;
   const int sharers = strategy.multiply == Multiply::tensor ? warp_size : 1;
   const int sums = strategy.item_m * strategy.item_n * bytes_of(spec.type) / 4 / sharers;
-  if (sums <= 64 && spec.group_size() >= 256 && !strategy.bf16x3) builder.limit_registers(128);
+  if (sums <= 64 && !strategy.bf16x3 && spec.group_size() <= 256 && spec.experiment / 8 != 1) builder.limit_registers(spec.experiment / 8 == 2 ? 168 : 128);
 }
+
+/// One factor's ring of local tiles.
+struct Stages {
+  Stages(Builder& builder, const ProductSpec& spec, const Work& work, ViewSlot factor, const Value& origin)
+      : layout(spec.local_layout(factor)),
+        memory(Array::allocate(builder, factor == view_a ? "a_tiles" : "b_tiles", Space::local, layout.type,
+                               Index{spec.strategy.stages} * layout.size())),
+        copy(work.factor(factor), layout, origin, spec.strategy.multiply == Multiply::tensor) {}
+
+  [[nodiscard]] LocalTile at(const Value& stage) const { return {memory.advanced("tile", stage * layout.size()), layout}; }
+
+  LocalLayout layout;
+  Array memory;
+  GroupCopy copy;
+};
 
 }  // namespace
 
@@ -88,45 +116,56 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
   const Work work(builder, spec, expression, builder.group());
   builder.return_if(work.is_idle());
   const Placement place = work.placement(true);
-  const LocalLayout a_layout = spec.local_layout(view_a);
-  const LocalLayout b_layout = spec.local_layout(view_b);
-  const Array a_stages = Array::allocate(builder, "a_tiles", Space::local, a_layout.type,
-                                         Index{strategy.stages} * a_layout.size());
-  const Array b_stages = Array::allocate(builder, "b_tiles", Space::local, b_layout.type,
-                                         Index{strategy.stages} * b_layout.size());
-  const GroupCopy a_copy(work.factor(view_a), a_layout, place.row, asynchronous);
-  const GroupCopy b_copy(work.factor(view_b), b_layout, place.col, asynchronous);
+  const std::array factors{Stages(builder, spec, work, view_a, place.row), Stages(builder, spec, work, view_b, place.col)};
   const Multiplier multiplier(builder, spec, work.terms());
+  const auto start = [&](const Value& k, const Value& stage, int share, int shares) {
+    for (const Stages& factor : factors) factor.copy.start(k < work.k.end, k, factor.at(stage).array, share, shares);
+  };
+  const auto finish = [&](const Value& k, const Value& stage) {
+    for (const Stages& factor : factors) factor.copy.finish(k < work.k.end, k, factor.at(stage).array);
+    if (asynchronous) builder.ptx({"cp.async.commit_group;"});
+  };
+  const auto await_step = [&] {
+    if (asynchronous) builder.ptx({fmt::format("cp.async.wait_group {};", strategy.stages - 2)});
+    builder.barrier();
+  };
 
-  // Each turn copies one step and multiplies the step that is `ahead` before it, so the first turns only
-  // copy.
-  const int ahead = std::max(1, strategy.stages - 1) * strategy.tile_k;
-  const Value filling = builder.var("filling", 0);
-  builder.loop(
-      "k", work.k.begin, work.k.end + ahead, strategy.tile_k,
-      [&](const Value& k) {
-        if (asynchronous) builder.ptx({fmt::format("cp.async.wait_group {};", strategy.stages - 2)});
-        builder.barrier();
-        const Array a_target = a_stages.advanced("a_target", filling * a_layout.size());
-        const Array b_target = b_stages.advanced("b_target", filling * b_layout.size());
-        builder.assign(filling, choose(equal(filling, strategy.stages - 1), 0, filling + 1));
-        builder.when(k < work.k.end, [&] {
-          a_copy.start(k, a_target);
-          b_copy.start(k, b_target);
-        });
-        if (asynchronous) builder.ptx({"cp.async.commit_group;"});
-        builder.when(k >= work.k.begin + ahead, [&] {
-          multiplier.multiply({a_stages.advanced("a_tile", filling * a_layout.size()), a_layout},
-                              {b_stages.advanced("b_tile", filling * b_layout.size()), b_layout});
-        });
-        if (asynchronous) return;
+  const int ahead = std::max(1, strategy.stages - 1);
+  builder.loop("stage", 0, ahead, 1, [&](const Value& stage) {
+    const Value k = builder.let("early_k", work.k.begin + stage * strategy.tile_k);
+    start(k, stage, 0, 1);
+    finish(k, stage);
+  }, Builder::rolled);
+  await_step();
+  const Value reading = builder.var("reading", 0);
+  const Value filling = builder.var("filling", ahead % strategy.stages);
+  const auto load = [&](int slice) { return multiplier.load(factors[0].at(reading), factors[1].at(reading), slice); };
+  Slice carried = load(0);
+  Values carriers;
+  for_each_register(carried, [&](Value& value) { carriers.push_back(value = builder.var("carried", value)); });
+
+  // Each slice is loaded while the one before it is multiplied, even across the barrier between steps.
+  builder.loop("k", work.k.begin, work.k.end, strategy.tile_k, [&](const Value& k) {
+    const Value later = builder.let("later_k", k + ahead * strategy.tile_k);
+    const int slices = multiplier.slices();
+    const int shares = asynchronous ? std::max(1, slices - 1) : 1;
+    Slice current = carried;
+    for (int slice = 0; slice < slices; ++slice) {
+      if (slice < shares) start(later, filling, slice, shares);
+      if (slice + 1 == slices) {
         if (strategy.stages == 1) builder.barrier();
-        builder.when(k < work.k.end, [&] {
-          a_copy.finish(k, a_target);
-          b_copy.finish(k, b_target);
-        });
-      },
-      Builder::rolled);
+        finish(later, filling);
+        await_step();
+        builder.assign(filling, reading);
+        builder.assign(reading, choose(equal(reading, strategy.stages - 1), 0, reading + 1));
+      }
+      const Slice next = load((slice + 1) % slices);
+      multiplier.multiply(current);
+      current = next;
+    }
+    auto carrier = carriers.begin();
+    for_each_register(current, [&](const Value& value) { builder.assign(*carrier++, value); });
+  }, Builder::rolled);
   work.output.write(multiplier.tile(), place);
 }
 

@@ -32,12 +32,12 @@ std::string_view tensor_objection(const Device& device, const Product& product, 
       std::max(s.tile_m, s.tile_n) > 256) {
     return "hopper's sizes are multiples of 64, up to 256";
   }
-  if (s.bf16x3 ? s.item_n != warpgroup_cols || s.tile_k > 64 : s.tile_k != LocalLayout::swizzled_line)
-    return "hopper has no such step or item";
+  if (s.bf16x3 ? s.tile_k > 64 : s.tile_k != LocalLayout::swizzled_line)
+    return "hopper has no such step";
   const int warpgroups = s.tile_m / s.item_m * (s.tile_n / s.item_n);
   const int sums = sum_registers(s, product.type(), warpgroup_size);
-  const int most = warpgroups > 2 ? (s.bf16x3 ? 64 : 128) : (s.bf16x3 ? 128 : 192);
-  return warpgroups > 3 || sums > most ? "the sums do not fit in registers" : "";
+  const int most = s.bf16x3 ? 128 : 192;
+  return warpgroups > 2 || sums > most ? "the sums do not fit in registers" : "";
 }
 
 std::string_view arithmetic_objection(const Device& device, const Product& product, const Strategy& s) {
