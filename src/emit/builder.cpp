@@ -50,21 +50,20 @@ void Builder::start(std::string name, int group_size) {
   kernel_.name = std::move(name);
   kernel_.group_size = group_size;
   // The mask tells the compiler that the number is small and not negative, which makes dividing it cheap.
-  if (group_size > 1) let("item_id", convert(Value("get_local_id(0)", Base::u64), Base::i32) & (std::bit_ceil(static_cast<unsigned>(group_size)) - 1));
+  if (group_size > 1)
+    let("item_id", convert(Value("get_local_id(0)", Base::u64), Base::i32) &
+                       (std::bit_ceil(static_cast<unsigned>(group_size)) - 1));
 }
 
 Kernel Builder::finish() {
-  // NVIDIA's assembler ignores a register limit if the kernel requires a group size.
-  const char* size_attribute = kernel_.register_limit == 0 ? "reqd_work_group_size" : "work_group_size_hint";
   kernel_.source =
-      fmt::format("{}{}kernel __attribute__(({}({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
-                  uses_doubles_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n" : "", preamble_, size_attribute, kernel_.group_size, kernel_.name, parameters_, local_arrays_, body_);
+      fmt::format("{}{}kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
+                  uses_doubles_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n" : "", preamble_,
+                  kernel_.group_size, kernel_.name, parameters_, local_arrays_, body_);
   return std::move(kernel_);
 }
 
-Value Builder::item() const {
-  return kernel_.group_size == 1 ? Value(0) : Value("item_id", Base::i32);
-}
+Value Builder::item() const { return kernel_.group_size == 1 ? Value(0) : Value("item_id", Base::i32); }
 
 Value Builder::group() const { return convert(Value("get_group_id(0)", Base::u64), index_base_); }
 

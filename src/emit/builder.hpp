@@ -42,7 +42,7 @@ class Builder {
   /// Names the kernel and fixes its group size. Call it first.
   void start(std::string name, int group_size);
   void require(Features features) { kernel_.needs |= features; }
-  void limit_registers(int count) { kernel_.register_limit = count; }
+
   /// Adds a function or other definition above the kernel.
   void define(std::string_view text) { preamble_ += text; }
   [[nodiscard]] Kernel finish();

@@ -47,7 +47,6 @@ struct Kernel {
   int group_size = 1;  // Launches are one-dimensional.
   Index local_bytes = 0;
   Features needs = 0;
-  int register_limit = 0;  // For each work-item, where the compiler takes a limit. Zero is none.
 };
 
 }  // namespace kiln

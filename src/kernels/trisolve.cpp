@@ -55,9 +55,8 @@ class StagedSolver {
         pitch_(s_.tile_m + widest_run(type_)),
         strip_(Array::allocate(builder, "strip", Space::local, type_, Index{pitch_} * s_.tile_k)),
         inverses_(Array::allocate(builder, "inverses", Space::local, type_, s_.tile_k)),
-        solved_(
-            Array::allocate(builder, "solved", Space::local, type_, Index{s_.tile_k} * solved_pitch())),
- extreme_(builder.array("extreme", Space::local, Base::i32, 1)),
+        solved_(Array::allocate(builder, "solved", Space::local, type_, Index{s_.tile_k} * solved_pitch())),
+        extreme_(builder.array("extreme", Space::local, Base::i32, 1)),
         my_row_(builder.let("my_row", builder.item() / (s_.tile_n / s_.item_n) * s_.item_m)),
         my_col_(builder.let("my_col", builder.item() % (s_.tile_n / s_.item_n) * s_.item_n)) {}
 
@@ -75,18 +74,23 @@ class StagedSolver {
       }
       x_.push_back(var(builder_, "x", scaled(system_.alpha, let(builder_, "b_row", join(elements)))));
     }
-    builder_.loop("strip_start", 0, system_.size, s_.tile_k, [&](const Value& start) {
-      deposit_strip();
-      fetch_strip(start + s_.tile_k);
-      builder_.barrier();
-      invert_diagonal(start);
-      builder_.barrier();
-      const Value extreme = builder_.let("is_extreme", unequal(extreme_[0], 0));
-      builder_.loop("step", start, min(start + s_.tile_k, system_.size), s_.item_m,
-                    [&](const Value& step) { take_step(step, builder_.let("in_strip", step - start), extreme); }, Builder::rolled);
-      write_strip(start);
-      builder_.barrier();
-    }, Builder::rolled);
+    builder_.loop(
+        "strip_start", 0, system_.size, s_.tile_k,
+        [&](const Value& start) {
+          deposit_strip();
+          fetch_strip(start + s_.tile_k);
+          builder_.barrier();
+          invert_diagonal(start);
+          builder_.barrier();
+          const Value extreme = builder_.let("is_extreme", unequal(extreme_[0], 0));
+          builder_.loop(
+              "step", start, min(start + s_.tile_k, system_.size), s_.item_m,
+              [&](const Value& step) { take_step(step, builder_.let("in_strip", step - start), extreme); },
+              Builder::rolled);
+          write_strip(start);
+          builder_.barrier();
+        },
+        Builder::rolled);
   }
 
  private:
@@ -111,8 +115,9 @@ class StagedSolver {
   void deposit_strip() const {
     for (std::size_t index = 0; index < in_flight_.size(); ++index) {
       const auto [row, col] = strip_place(index);
-      strip_.store(col * pitch_ + row, -in_flight_[index], true); }
- builder_.when(equal(builder_.item(), 0), [&] { builder_.assign(extreme_[0], 0); });
+      strip_.store(col * pitch_ + row, -in_flight_[index], true);
+    }
+    builder_.when(equal(builder_.item(), 0), [&] { builder_.assign(extreme_[0], 0); });
   }
 
   void invert_diagonal(const Value& start) const {
@@ -124,10 +129,12 @@ class StagedSolver {
                   choose(start + col < system_.size, -strip_.load(col * pitch_ + start + col, 1, true),
                          filled(type_, 1)));
           const Number inverse = let(builder_, "inverse", divide(builder_, filled(type_, 1), pivot));
-      inverses_.store(col, inverse, true);
-      const Number size = inverse.map([](const Value& part) { return call("fabs", {part}); });
-      builder_.when(!call("isnormal", {size.complex() ? size.re + size.im : size.re}, Base::boolean),
-                    [&] { builder_.run(call("atomic_or", {extreme_.at(0), 1})); });
+          inverses_.store(col, inverse, true);
+          const Number size = inverse.map([](const Value& part) { return call("fabs", {part}); });
+          builder_.when(!call("isnormal", {size.complex() ? size.re + size.im : size.re}, Base::boolean),
+                        [&] {
+                          builder_.run(call("atomic_or", {extreme_.at(0), 1}));
+                        });
         },
         Builder::rolled);
   }
@@ -136,8 +143,10 @@ class StagedSolver {
   void solve_own_rows(const Array& lines, const Array& inverses, bool by_inverse) const {
     for (int row = 0; row < s_.item_m; ++row) {
       const Numbers line = load_line(lines, row);
-      assign(builder_, x_[row], by_inverse ? inverses.load(row, 1, true) * x_[row] : divide(builder_, x_[row], -line[row]));
-      for (int below = row + 1; below < s_.item_m; ++below) add_product(builder_, x_[below], line[below], x_[row]);
+      assign(builder_, x_[row],
+             by_inverse ? inverses.load(row, 1, true) * x_[row] : divide(builder_, x_[row], -line[row]));
+      for (int below = row + 1; below < s_.item_m; ++below)
+        add_product(builder_, x_[below], line[below], x_[row]);
     }
   }
 
@@ -157,7 +166,9 @@ class StagedSolver {
     const Array lines = strip_.advanced("my_lines", in_strip * pitch_ + my_row_);
     builder_.when(equal(my_row_, step), [&] {
       const Array inverses = inverses_.advanced("my_inverses", in_strip);
-      builder_.when(extreme, [&] { solve_own_rows(lines, inverses, false); }, [&] { solve_own_rows(lines, inverses, true); });
+      builder_.when(
+          extreme, [&] { solve_own_rows(lines, inverses, false); },
+          [&] { solve_own_rows(lines, inverses, true); });
       for (int row = 0; row < s_.item_m; ++row) solved.store(row * solved_pitch(), x_[row], true);
     });
     builder_.barrier();
@@ -176,9 +187,12 @@ class StagedSolver {
       const Value element = builder_.item() + first;
       const Value row = builder_.let("row", by_cols ? element / s_.tile_n : element % s_.tile_k);
       const Value col = builder_.let("col", by_cols ? element % s_.tile_n : element / s_.tile_k);
-      builder_.when(element < s_.tile_k * s_.tile_n && start + row < system_.size && system_.col + col < system_.b.cols(), [&] {
-        system_.b.store(system_.row(start + row), system_.col + col, solved_.load(row * solved_pitch() + col, 1, true));
-      });
+      builder_.when(element < s_.tile_k * s_.tile_n && start + row < system_.size &&
+                        system_.col + col < system_.b.cols(),
+                    [&] {
+                      system_.b.store(system_.row(start + row), system_.col + col,
+                                      solved_.load(row * solved_pitch() + col, 1, true));
+                    });
     }
   }
 

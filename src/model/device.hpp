@@ -22,6 +22,7 @@ struct Device {
   std::string driver;
   bool cpu = false;
   bool doubles = true;
+  bool prefers_images = false;  // A mobile GPU, whose texture path outruns its local memory.
   int compute_units = 1;
   int max_group = 256;    // Work-items.
   int vector_bytes = 16;  // The native SIMD width of a CPU.

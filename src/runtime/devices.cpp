@@ -118,6 +118,9 @@ Device describe_device(cl_device_id id) {
   if (property<cl_bool>(id, CL_DEVICE_IMAGE_SUPPORT) != 0) {
     device.image_width = size(CL_DEVICE_IMAGE2D_MAX_WIDTH);
     device.image_height = size(CL_DEVICE_IMAGE2D_MAX_HEIGHT);
+    device.prefers_images =
+        !device.cpu && (lower_case(device.vendor).starts_with("qualcomm") ||
+                        property<cl_device_local_mem_type>(id, CL_DEVICE_LOCAL_MEM_TYPE) == CL_GLOBAL);
   }
   if (offers("cl_nv_device_attribute_query") && offers("cl_nv_compiler_options"))
     add_nvidia_features(id, device);

@@ -35,8 +35,13 @@ Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<c
   for (const Binding& binding : kernel.generated.bindings) {
     const Argument value = argument(step, binding);
     if (const auto* plain = std::get_if<BytesArgument>(&value)) {
-      check(clSetKernelArg(kernel.handle, position++, plain->size, plain->bytes.data()),
+      // A kernel keeps its arguments, and most stay the same from one call to the next.
+      BytesArgument& held = kernel.arguments[position++];
+      if (held.size == plain->size && held.bytes == plain->bytes) continue;
+      held.size = 0;
+      check(clSetKernelArg(kernel.handle, position - 1, plain->size, plain->bytes.data()),
             "setting an argument");
+      held = *plain;
     } else {
       cl_mem object = memory(std::get<MemoryArgument>(value));
       check(clSetKernelArg(kernel.handle, position++, sizeof(cl_mem), &object), "setting an argument");

@@ -5,8 +5,8 @@
 namespace kiln {
 namespace {
 
-void build(cl_program program, cl_device_id id, const std::string& options, const Kernel& kernel) {
-  const cl_int status = clBuildProgram(program, 1, &id, options.c_str(), nullptr, nullptr);
+void build(cl_program program, cl_device_id id, const Kernel& kernel) {
+  const cl_int status = clBuildProgram(program, 1, &id, build_options, nullptr, nullptr);
   if (status == CL_SUCCESS) return;
   throw Error(Fault::opencl,
               fmt::format("OpenCL error {} while building {}:\n{}", status, kernel.name,
@@ -29,24 +29,15 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
 
 }  // namespace
 
-std::string build_options(const Kernel& kernel, const Device& device) {
-  // Some drivers print their warnings on the program's stderr.
-  std::string options = "-w";
-  if (kernel.register_limit != 0 && device.nvidia_architecture != 0) {
-    options += fmt::format(" -cl-nv-maxrregcount={}", kernel.register_limit);
-  }
-  return options;
-}
-
-ProgramHandle build_program(cl_context context, cl_device_id id, const Device& device, const Kernel& kernel) {
+ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& kernel) {
   const char* source = kernel.source.c_str();
-  const std::string options = build_options(kernel, device);
+
   auto program =
       create<ProgramHandle>("creating a program", clCreateProgramWithSource, context, 1, &source, nullptr);
-  build(program, id, options, kernel);
+  build(program, id, kernel);
   if ((kernel.needs & feature_hopper) == 0) return program;
   program = load_binary(context, id, retarget_for_hopper(binary_of(program, id)));
-  build(program, id, options, kernel);
+  build(program, id, kernel);
   return program;
 }
 

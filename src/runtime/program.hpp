@@ -6,10 +6,11 @@
 
 namespace kiln {
 
-std::string build_options(const Kernel& kernel, const Device& device);
+/// Some drivers print their warnings on the program's stderr.
+inline constexpr const char* build_options = "-w";
 
 /// Throws an Error that holds the compiler's message.
-ProgramHandle build_program(cl_context context, cl_device_id id, const Device& device, const Kernel& kernel);
+ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& kernel);
 
 /// What the driver compiled `program` to for one device. NVIDIA's is PTX text.
 std::string binary_of(cl_program program, cl_device_id id);

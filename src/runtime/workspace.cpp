@@ -76,13 +76,14 @@ void Workspace::build(CompiledKernel& kernel) const {
   if (kernel.ready) return;
   const std::lock_guard lock(kernel.mutex);
   if (kernel.ready) return;
-  const ProgramHandle program = build_program(context_, id_, device_, kernel.generated);
+  const ProgramHandle program = build_program(context_, id_, kernel.generated);
   kernel.handle =
       create<KernelHandle>("creating a kernel", clCreateKernel, program.get(), kernel.generated.name.c_str());
   kernel.group_limit = static_cast<int>(
       query<std::size_t>(clGetKernelWorkGroupInfo, kernel.handle.get(), id_, CL_KERNEL_WORK_GROUP_SIZE));
   // NVIDIA's driver reports 256 whatever the kernel, and compiles for the size that it requires.
   if (device_.nvidia_architecture != 0) kernel.group_limit = device_.max_group;
+  kernel.arguments.resize(kernel.generated.bindings.size());
   kernel.ready = true;
 }
 

@@ -13,8 +13,9 @@ namespace kiln {
 
 struct CompiledKernel {
   Kernel generated;
-  KernelHandle handle;  // Empty until a build succeeds.
-  int group_limit = 0;  // The largest group that the driver launches it with.
+  KernelHandle handle;                   // Empty until a build succeeds.
+  int group_limit = 0;                   // The largest group that the driver launches it with.
+  std::vector<BytesArgument> arguments;  // The plain values that `handle` holds.
   std::atomic<bool> ready = false;
   /// Held while building, and from setting the arguments until the launch.
   std::mutex mutex;

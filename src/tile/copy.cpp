@@ -109,13 +109,18 @@ void GroupCopy::copy_by_elements(const Value& k, const Array& target) const {
       // A source size of zero reads nothing and writes zeros.
       const int bytes = bytes_of(layout_.type);
       builder.ptx({.text = fmt::format("{}, %2;", copy_instruction(bytes)),
-                   .read = {target.address(to), source_.array().address(choose(inside, from, 0)), choose(inside, bytes, 0)}});
+                   .read = {target.address(to), source_.array().address(choose(inside, from, 0)),
+                            choose(inside, bytes, 0)}});
     }
   };
-  builder.loop("pass", 0, passes, 1, [&](const Value& pass) {
-    const Value element = builder.let("element", builder.item() + pass * builder.group_size());
-    builder.when(elements % builder.group_size() == 0 ? Value::truth(true) : element < elements, [&] { copy_element(element); });
-  }, std::gcd(passes, 4));
+  builder.loop(
+      "pass", 0, passes, 1,
+      [&](const Value& pass) {
+        const Value element = builder.let("element", builder.item() + pass * builder.group_size());
+        builder.when(elements % builder.group_size() == 0 ? Value::truth(true) : element < elements,
+                     [&] { copy_element(element); });
+      },
+      std::gcd(passes, 4));
 }
 
 void GroupCopy::start(const Value& wanted, const Value& k, const Array& target, int share, int shares) const {
@@ -124,19 +129,24 @@ void GroupCopy::start(const Value& wanted, const Value& k, const Array& target, 
   const auto by_runs = [&] {
     const bool linear = source_.form().row_growth == 0 && source_.form().col_growth == 0;
     const Array first = source_.array().advanced("first", linear ? source_.index(row_ + x_, k + k_) : 0);
-    const Value first_to = asynchronous_ ? builder.let("first_to", target.address(layout_.index(0, x_, k_))) : Value();
-    for (std::size_t index = pieces_.size() * share / shares; index < pieces_.size() * (share + 1) / shares; ++index) {
+    for (std::size_t index = pieces_.size() * share / shares; index < pieces_.size() * (share + 1) / shares;
+         ++index) {
       const Piece& piece = pieces_[index];
-      const Value from = plane_offset(piece.plane) +
-                         (linear ? source_.index(piece.x, piece.k) : source_.index(row_ + x_ + piece.x, k + k_ + piece.k));
+      const Value from =
+          plane_offset(piece.plane) +
+          (linear ? source_.index(piece.x, piece.k) : source_.index(row_ + x_ + piece.x, k + k_ + piece.k));
       if (!asynchronous_) {
-        builder.when(piece.wanted, [&] { assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements)); });
+        builder.when(piece.wanted, [&] {
+          assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
+        });
         continue;
       }
       // A predicate, unlike a branch, lets the compiler mix these with the multiplications.
-      builder.ptx({.text = fmt::format("{{ .reg .pred wanted; setp.ne.b32 wanted, %2, 0; @wanted {}; }}", copy_instruction(run_ * bytes_of(layout_.type))),
-                   .read = {first_to + layout_.index(piece.plane, piece.x, piece.k) * bytes_of(layout_.type), first.address(from),
-                            convert(plain && piece.wanted, Base::i32)}});
+      builder.ptx(
+          {.text = fmt::format("{{ .reg .pred wanted; setp.ne.b32 wanted, %2, 0; @wanted {}; }}",
+                               copy_instruction(run_ * bytes_of(layout_.type))),
+           .read = {LocalTile{target, layout_}.address(layout_.place(piece.plane, x_, k_, piece.x, piece.k)),
+                    first.address(from), convert(plain && piece.wanted, Base::i32)}});
     }
   };
   if (!asynchronous_) return builder.when(plain, by_runs);
@@ -155,12 +165,14 @@ void GroupCopy::finish(const Value& wanted, const Value& k, const Array& target)
       const Piece& piece = pieces_[index];
       builder.when(piece.wanted, [&] {
         for (int element = 0; element < run_; element += together) {
-          first.store(layout_.index(piece.plane, piece.x, piece.k + element), lanes(in_flight_[index], element, together), true);
+          first.store(layout_.index(piece.plane, piece.x, piece.k + element),
+                      lanes(in_flight_[index], element, together), true);
         }
       });
     }
   };
-  builder.when(wanted && is_plain(k), from_registers, [&] { builder.when(wanted, [&] { copy_by_elements(k, target); }); });
+  builder.when(wanted && is_plain(k), from_registers,
+               [&] { builder.when(wanted, [&] { copy_by_elements(k, target); }); });
 }
 
 }  // namespace kiln

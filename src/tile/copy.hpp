@@ -30,15 +30,15 @@ class GroupCopy {
   /// A run that this work-item copies, relative to its first.
   struct Piece {
     int plane;
-    Value x;
-    Value k;
+    int x;
+    int k;
     Value wanted;
   };
 
   [[nodiscard]] Value is_plain(const Value& k) const;
   [[nodiscard]] Value plane_offset(int plane) const;
   void copy_by_elements(const Value& k, const Array& target) const;
-  
+
   Operand source_;
   LocalLayout layout_;
   Value row_;

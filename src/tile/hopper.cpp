@@ -5,7 +5,7 @@
 namespace kiln {
 namespace {
 
-constexpr int line_bytes = 2 * LocalLayout::swizzled_line;
+constexpr int line_bytes = 2 * LocalLayout::strip;
 
 std::string marked(std::string_view instruction) { return fmt::format("{}{}\n", hopper_mark, instruction); }
 
@@ -78,8 +78,7 @@ void write_tensor_map(const Value& address, const Operand& source, const LocalLa
   const Value line_stride = max(lines.col_stride(), 8);
   const Values sizes{lines.rows(), lines.cols(), layout.planes, items};
   const Values strides{line_stride, line_stride / layout.planes, max(item_stride, 8)};
-  const Values box{LocalLayout::swizzled_line, layout.k_contiguous ? layout.extent : layout.depth,
-                   layout.planes, 1};
+  const Values box{LocalLayout::strip, layout.k_contiguous ? layout.extent : layout.depth, layout.planes, 1};
   constexpr int unsigned_16_bit = 1;
   constexpr int swizzle_128_bytes = 3;
   set("global_address", "", source.array().address(0));
@@ -104,7 +103,7 @@ void acquire_tensor_map(Builder& builder, const Value& address) {
 void copy_tile(const LocalTile& tile, const Value& map, const Value& x, const Value& k, const Value& item,
                const MemoryBarrier& arrival) {
   const LocalLayout& layout = tile.layout;
-  const int box_extent = layout.k_contiguous ? layout.extent : LocalLayout::swizzled_line;
+  const int box_extent = layout.k_contiguous ? layout.extent : LocalLayout::strip;
   for (int first = 0; first < layout.extent; first += box_extent) {
     const Value& along = layout.k_contiguous ? k : x + first;
     arrival.builder.ptx({.text =
@@ -116,8 +115,8 @@ void copy_tile(const LocalTile& tile, const Value& map, const Value& x, const Va
   }
 }
 
-void WarpgroupChain::add(const Values& sums, const Shared& rows, const Shared& cols,
-                          bool negate, bool overwrite) {
+void WarpgroupChain::add(const Values& sums, const Shared& rows, const Shared& cols, bool negate,
+                         bool overwrite) {
   if (position(written_, sums.front()) == written_.size() &&
       position(updated_, sums.front()) == updated_.size()) {
     Values& list = overwrite ? written_ : updated_;
@@ -125,7 +124,8 @@ void WarpgroupChain::add(const Values& sums, const Shared& rows, const Shared& c
   }
   const auto transposed = [](const Shared& factor) { return factor.tile.layout.k_contiguous ? 0 : 1; };
   instructions_.push_back({sums, descriptor(cols), descriptor(rows),
-                           fmt::format("{}, {}, 1, {}, {}", overwrite ? 0 : 1, negate ? -1 : 1, transposed(cols), transposed(rows))});
+                           fmt::format("{}, {}, 1, {}, {}", overwrite ? 0 : 1, negate ? -1 : 1,
+                                       transposed(cols), transposed(rows))});
 }
 
 void WarpgroupChain::issue(int pending) {
@@ -140,12 +140,14 @@ void WarpgroupChain::issue(int pending) {
   for (const Instruction& instruction : instructions_) {
     const std::size_t cols = operand(instruction.cols);
     const std::size_t rows = operand(instruction.rows);
-    statement.text += marked(fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, %{3}, %{4}, {5};",
-                                         2 * instruction.sums.size(), name_of(type_),
-                                         ptx_operands(position(sums, instruction.sums.front()), instruction.sums.size()), cols, rows, instruction.flags));
+    statement.text +=
+        marked(fmt::format("wgmma.mma_async.sync.aligned.m64n{0}k16.f32.{1}.{1} {2}, %{3}, %{4}, {5};",
+                           2 * instruction.sums.size(), name_of(type_),
+                           ptx_operands(position(sums, instruction.sums.front()), instruction.sums.size()),
+                           cols, rows, instruction.flags));
   }
   statement.text += marked("wgmma.commit_group.sync.aligned;");
-  
+
   statement.text += marked(fmt::format("wgmma.wait_group.sync.aligned {};", pending));
   ptx_for_hopper(builder_, statement);
 }

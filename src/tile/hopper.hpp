@@ -52,9 +52,8 @@ class WarpgroupChain {
     Value x;
     int k;
   };
-  /// sums += rows * cols, or sums = rows * cols if `overwrite`. There are two sums for every 4 rows. 
-  void add(const Values& sums, const Shared& rows, const Shared& cols, 
-           bool negate, bool overwrite);
+  /// sums += rows * cols, or sums = rows * cols if `overwrite`. There are two sums for every 4 rows.
+  void add(const Values& sums, const Shared& rows, const Shared& cols, bool negate, bool overwrite);
   /// Issues the chain, and waits until at most `pending` chains are unfinished.
   void issue(int pending);
 

@@ -6,16 +6,18 @@ namespace kiln {
 namespace {
 
 /// One ldmatrix fetches two blocks of lines by two of K. Each lane gives the address of one 16-byte piece.
-void load_16_bit(Builder& builder, const LocalTile& tile, const Value& x, const Value& offset, std::vector<Values>& blocks) {
+void load_16_bit(Builder& builder, const LocalTile& tile, int plane, const Value& x, int more_x, int k,
+                 std::vector<Values>& blocks) {
   const Value lane = builder.item() % warp_size;
   const bool by_k = tile.layout.k_contiguous;
-  const Value mine = tile.layout.index(0, x + lane / 8 % 2 * 8 + (by_k ? lane % 8 : 0), lane / 16 * 8 + (by_k ? 0 : lane % 8));
+  const LocalLayout::Place piece = tile.layout.place(plane, x + lane / 8 % 2 * 8 + (by_k ? lane % 8 : 0),
+                                                     lane / 16 * 8 + (by_k ? 0 : lane % 8), more_x, k);
   Values loaded;
   for (int block = 0; block < 4; ++block) loaded.push_back(builder.declare("fragment", Base::u32));
   builder.ptx({.text = fmt::format("ldmatrix.sync.aligned.m8n8.x4{}.shared.b16 {}, [%4];",
                                    by_k ? "" : ".trans", ptx_operands(0, 4)),
                .written = loaded,
-               .read = {tile.array.address(mine) + 2 * offset}});
+               .read = {tile.address(piece)}});
   blocks.push_back({loaded[0], loaded[2]});
   blocks.push_back({loaded[1], loaded[3]});
 }
@@ -60,22 +62,50 @@ TileLayout warp_layout(Builder& builder, const Value& row, const Value& col, int
           {builder.let("item_col", col + lane / 4), cols / 8, 1, 1, 8}};
 }
 
+Tile with_longer_runs(Builder& builder, const Tile& tile, int run) {
+  TileLayout layout = tile.layout();
+  const int half = layout.rows.inner;
+  if (half >= run) return tile;
+  // Two lanes that hold neighbouring runs of two bunches trade, so that each has one bunch's double run.
+  const Value place = builder.item() % 4;
+  const Value upper = builder.let("upper", unequal(place & (half / 2), 0));
+  const Value moved = half == 2 ? place % 2 * 6 : place / 2 * 12;
+  layout.rows = {builder.let("item_row", layout.rows.base + moved), layout.rows.count, 2 * half, 1, 8 * half};
+  const Tile longer(builder, "joined", tile.type(), layout);
+  for (int col = 0; col < layout.cols.count; ++col) {
+    for (int pair = 0; pair < layout.rows.count / 2; ++pair) {
+      const int row = pair / half * 2 * half + pair % half;
+      const Value& first = tile.at(row, col).re;
+      const Value& second = tile.at(row + half, col).re;
+      const Value traded = builder.declare("traded", Base::f32);
+      builder.ptx({.text = fmt::format("shfl.sync.bfly.b32 %0, %1, {}, 31, -1;", half / 2),
+                   .written = {traded},
+                   .read = {choose(upper, first, second)},
+                   .touches_memory = false});
+      builder.assign(longer.at(row, col).re, choose(upper, traded, first));
+      builder.assign(longer.at(row + half, col).re, choose(upper, second, traded));
+    }
+  }
+  return with_longer_runs(builder, longer, run);
+}
+
 Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixInstruction& instruction,
-                         const Value& x, int lines, const Value& k) {
+                         const Value& x, int lines, int k) {
   if (is_16_bit(instruction.type)) {
     Fragments fragments(tile.layout.planes);
     for (int plane = 0; plane < tile.layout.planes; ++plane) {
-      for (int line = 0; line < lines; line += 16)
-        { load_16_bit(builder, tile, x, tile.layout.index(plane, line, k), fragments[plane]); }
+      for (int line = 0; line < lines; line += 16) {
+        load_16_bit(builder, tile, plane, x, line, k, fragments[plane]);
+      }
     }
     return fragments;
   }
   const Value lane = builder.item() % warp_size;
-  const Array mine = tile.array.advanced("fragments", tile.layout.index(0, x + lane / 4, lane % 4));
   Fragments fragments(components(tile.layout.type), std::vector<Values>(lines / 8));
   for (int block = 0; block < lines / 8; ++block) {
     for (int k_block = 0; k_block < instruction.k_blocks; ++k_block) {
-      const Number element = mine.load(tile.layout.index(0, 8 * block, k + 4 * k_block), 1, true);
+      const auto [base, offset] = tile.layout.place(0, x + lane / 4, lane % 4, 8 * block, k + 4 * k_block);
+      const Number element = tile.array.advanced("fragment", base).load(offset, 1, true);
       for (int part = 0; part < std::ssize(fragments); ++part)
         fragments[part][block].push_back(element.part(part));
     }

@@ -27,12 +27,16 @@ MatrixInstruction matrix_instruction(Type type, bool narrow);
 /// The results of a warp that holds `rows` x `cols` from (`row`, `col`), its columns in blocks of 8.
 TileLayout warp_layout(Builder& builder, const Value& row, const Value& col, int rows, int cols);
 
+/// A warp's real float results, moved between its lanes so that each holds runs of `run` rows, up to 8.
+/// Memory takes longer runs much faster.
+Tile with_longer_runs(Builder& builder, const Tile& tile, int run);
+
 /// A warp's registers for one factor: [part][block of 8 lines][block of K].
 using Fragments = std::vector<std::vector<Values>>;
 
 /// Loads `lines` lines from `x`, and one instruction's depth of K from `k`.
 Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixInstruction& instruction,
-                         const Value& x, int lines, const Value& k);
+                         const Value& x, int lines, int k);
 
 void multiply_add(Builder& builder, const Tile& tile, const Fragments& a, const Fragments& b,
                   const Terms& terms, const MatrixInstruction& instruction);

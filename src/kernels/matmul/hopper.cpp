@@ -112,15 +112,16 @@ class Consumer {
         spec_(spec),
         strategy_(spec.strategy),
         ring_(ring),
-        
+
         row_(builder.let("warpgroup_row",
                          warpgroup % (strategy_.tile_m / strategy_.item_m) * strategy_.item_m)),
         col_(builder.let("warpgroup_col",
                          warpgroup / (strategy_.tile_m / strategy_.item_m) * strategy_.item_n)),
-        layout_(warp_layout(builder, row_, col_ + builder.item() % warpgroup_size / warp_size * 16, strategy_.item_m, 16)) {
+        layout_(warp_layout(builder, row_, col_ + builder.item() % warpgroup_size / warp_size * 16,
+                            strategy_.item_m, 16)) {
     // A warp holds 16 of each 64 columns.
     layout_.cols = {layout_.cols.base, strategy_.item_n / 32, 2, 8, warpgroup_cols};
-    }
+  }
 
   void do_work(const Work& work) const {
     const Tile tile(builder_, "sum", spec_.type, layout_);
@@ -149,7 +150,7 @@ class Consumer {
       await_chains(builder_, all);
       release(held, held >= 0);
     }
-    work.output.write(tile, work.placement(false));
+    work.output.write(with_longer_runs(builder_, tile, strategy_.vector), work.placement(false));
   }
 
  private:
@@ -181,7 +182,7 @@ class Consumer {
   }
 
   // Tensor cores truncate as they add, so each stage is summed apart and joins the total by a rounded
-  // addition. 
+  // addition.
   void multiply_planes(const Tile& tile, const Terms& terms) const {
     const LocalTile a = ring_.a();
     const LocalTile b = ring_.b();
@@ -190,19 +191,23 @@ class Consumer {
       for (int col = 0; col < strategy_.item_n; col += warpgroup_cols) {
         for (int component = 0; component < components(spec_.type); ++component) {
           Values partial;
-          for (int index = 0; index < rows / 2; ++index) partial.push_back(builder_.declare("partial", Base::f32));
+          for (int index = 0; index < rows / 2; ++index)
+            partial.push_back(builder_.declare("partial", Base::f32));
           WarpgroupChain chain(builder_, Type::bf16);
           bool first = true;
           for (const Term& term : terms.of_component[component]) {
             for (int k = 0; k < strategy_.tile_k; k += wgmma_depth) {
-              chain.add(partial, {a, term.a, row_ + row, k}, {b, term.b, col_ + col, k}, term.negate, std::exchange(first, false));
+              chain.add(partial, {a, term.a, row_ + row, k}, {b, term.b, col_ + col, k}, term.negate,
+                        std::exchange(first, false));
             }
           }
           chain.issue(0);
-          const bool last = row + rows == strategy_.item_m && col + warpgroup_cols == strategy_.item_n && component + 1 == components(spec_.type);
+          const bool last = row + rows == strategy_.item_m && col + warpgroup_cols == strategy_.item_n &&
+                            component + 1 == components(spec_.type);
           release(ring_.stage(), Value::truth(last));
           const Values totals = sums(tile, row, rows, col, component);
-          for (std::size_t index = 0; index < totals.size(); ++index) builder_.add_to(totals[index], partial[index]);
+          for (std::size_t index = 0; index < totals.size(); ++index)
+            builder_.add_to(totals[index], partial[index]);
         }
       }
     }
@@ -212,10 +217,10 @@ class Consumer {
   const ProductSpec& spec_;
   const Strategy& strategy_;
   const Ring& ring_;
-  
+
   Value row_;
   Value col_;
-  
+
   TileLayout layout_;
 };
 

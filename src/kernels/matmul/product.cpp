@@ -26,16 +26,13 @@ LocalLayout ProductSpec::local_layout(ViewSlot factor) const {
                      .depth = strategy.tile_k,
                      .planes = strategy.bf16x3 ? bf16_planes * components(type) : 1,
                      .k_contiguous = tensor && form.contiguous == Contiguous::cols,
-                     .swizzled = strategy.pipeline == Pipeline::hopper};
-  if (layout.swizzled) return layout;
-  if (!tensor) {
+                     .in_strips = strategy.pipeline == Pipeline::hopper};
+  if (tensor) {
+    // What a warp reads from each line in one cycle: 16 bytes for ldmatrix, or else 4 or 2 elements.
+    layout.swizzle = is_16_bit(layout.type) ? 8 : is_complex(layout.type) && !layout.k_contiguous ? 2 : 4;
+  } else if (form.contiguous == Contiguous::cols) {
     // Only a copy that transposes writes down the lines.
-    layout.padding =
-        form.contiguous == Contiguous::cols ? std::max<int>(widest_run(layout.type), strategy.vector) : 0;
-  } else if (is_16_bit(layout.type)) {
-    layout.padding = 8;
-  } else {
-    layout.padding = is_complex(layout.type) && !layout.k_contiguous ? 2 : 4;
+    layout.padding = std::max<int>(widest_run(layout.type), strategy.vector);
   }
   return layout;
 }

@@ -82,23 +82,17 @@ class Multiplier {
   Tile tile_;
 };
 
-/// Compilers take more registers than they need unless told that a second group is wanted beside this one.
-void limit_registers(Builder& builder, const ProductSpec& spec) {
-  const Strategy& strategy = spec.strategy;
-  const int sharers = strategy.multiply == Multiply::tensor ? warp_size : 1;
-  const int sums = strategy.item_m * strategy.item_n * bytes_of(spec.type) / 4 / sharers;
-  if (sums <= 64 && !strategy.bf16x3 && spec.group_size() <= 256 && spec.experiment / 8 != 1) builder.limit_registers(spec.experiment / 8 == 2 ? 168 : 128);
-}
-
 /// One factor's ring of local tiles.
 struct Stages {
   Stages(Builder& builder, const ProductSpec& spec, const Work& work, ViewSlot factor, const Value& origin)
       : layout(spec.local_layout(factor)),
         memory(Array::allocate(builder, factor == view_a ? "a_tiles" : "b_tiles", Space::local, layout.type,
-                               Index{spec.strategy.stages} * layout.size())),
+                               Index{spec.strategy.stages} * layout.size(), LocalLayout::bank_bytes)),
         copy(work.factor(factor), layout, origin, spec.strategy.multiply == Multiply::tensor) {}
 
-  [[nodiscard]] LocalTile at(const Value& stage) const { return {memory.advanced("tile", stage * layout.size()), layout}; }
+  [[nodiscard]] LocalTile at(const Value& stage) const {
+    return {memory.advanced("tile", stage * layout.size()), layout};
+  }
 
   LocalLayout layout;
   Array memory;
@@ -111,15 +105,16 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
   const Strategy& strategy = spec.strategy;
   const bool asynchronous = strategy.multiply == Multiply::tensor;
   if (asynchronous) builder.require(is_double(spec.type) ? feature_mma_f64 : feature_mma_16);
-  limit_registers(builder, spec);
 
   const Work work(builder, spec, expression, builder.group());
   builder.return_if(work.is_idle());
   const Placement place = work.placement(true);
-  const std::array factors{Stages(builder, spec, work, view_a, place.row), Stages(builder, spec, work, view_b, place.col)};
+  const std::array factors{Stages(builder, spec, work, view_a, place.row),
+                           Stages(builder, spec, work, view_b, place.col)};
   const Multiplier multiplier(builder, spec, work.terms());
   const auto start = [&](const Value& k, const Value& stage, int share, int shares) {
-    for (const Stages& factor : factors) factor.copy.start(k < work.k.end, k, factor.at(stage).array, share, shares);
+    for (const Stages& factor : factors)
+      factor.copy.start(k < work.k.end, k, factor.at(stage).array, share, shares);
   };
   const auto finish = [&](const Value& k, const Value& stage) {
     for (const Stages& factor : factors) factor.copy.finish(k < work.k.end, k, factor.at(stage).array);
@@ -131,42 +126,53 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
   };
 
   const int ahead = std::max(1, strategy.stages - 1);
-  builder.loop("stage", 0, ahead, 1, [&](const Value& stage) {
-    const Value k = builder.let("early_k", work.k.begin + stage * strategy.tile_k);
-    start(k, stage, 0, 1);
-    finish(k, stage);
-  }, Builder::rolled);
+  builder.loop(
+      "stage", 0, ahead, 1,
+      [&](const Value& stage) {
+        const Value k = builder.let("early_k", work.k.begin + stage * strategy.tile_k);
+        start(k, stage, 0, 1);
+        finish(k, stage);
+      },
+      Builder::rolled);
   await_step();
   const Value reading = builder.var("reading", 0);
   const Value filling = builder.var("filling", ahead % strategy.stages);
-  const auto load = [&](int slice) { return multiplier.load(factors[0].at(reading), factors[1].at(reading), slice); };
+  const auto load = [&](int slice) {
+    return multiplier.load(factors[0].at(reading), factors[1].at(reading), slice);
+  };
   Slice carried = load(0);
   Values carriers;
-  for_each_register(carried, [&](Value& value) { carriers.push_back(value = builder.var("carried", value)); });
+  for_each_register(carried,
+                    [&](Value& value) { carriers.push_back(value = builder.var("carried", value)); });
 
   // Each slice is loaded while the one before it is multiplied, even across the barrier between steps.
-  builder.loop("k", work.k.begin, work.k.end, strategy.tile_k, [&](const Value& k) {
-    const Value later = builder.let("later_k", k + ahead * strategy.tile_k);
-    const int slices = multiplier.slices();
-    const int shares = asynchronous ? std::max(1, slices - 1) : 1;
-    Slice current = carried;
-    for (int slice = 0; slice < slices; ++slice) {
-      if (slice < shares) start(later, filling, slice, shares);
-      if (slice + 1 == slices) {
-        if (strategy.stages == 1) builder.barrier();
-        finish(later, filling);
-        await_step();
-        builder.assign(filling, reading);
-        builder.assign(reading, choose(equal(reading, strategy.stages - 1), 0, reading + 1));
-      }
-      const Slice next = load((slice + 1) % slices);
-      multiplier.multiply(current);
-      current = next;
-    }
-    auto carrier = carriers.begin();
-    for_each_register(current, [&](const Value& value) { builder.assign(*carrier++, value); });
-  }, Builder::rolled);
-  work.output.write(multiplier.tile(), place);
+  builder.loop(
+      "k", work.k.begin, work.k.end, strategy.tile_k,
+      [&](const Value& k) {
+        const Value later = builder.let("later_k", k + ahead * strategy.tile_k);
+        const int slices = multiplier.slices();
+        const int shares = asynchronous ? std::max(1, slices - 1) : 1;
+        Slice current = carried;
+        for (int slice = 0; slice < slices; ++slice) {
+          if (slice < shares) start(later, filling, slice, shares);
+          if (slice + 1 == slices) {
+            if (strategy.stages == 1) builder.barrier();
+            finish(later, filling);
+            await_step();
+            builder.assign(filling, reading);
+            builder.assign(reading, choose(equal(reading, strategy.stages - 1), 0, reading + 1));
+          }
+          const Slice next = load((slice + 1) % slices);
+          multiplier.multiply(current);
+          current = next;
+        }
+        auto carrier = carriers.begin();
+        for_each_register(current, [&](const Value& value) { builder.assign(*carrier++, value); });
+      },
+      Builder::rolled);
+  work.output.write(
+      asynchronous ? with_longer_runs(builder, multiplier.tile(), strategy.vector) : multiplier.tile(),
+      place);
 }
 
 }  // namespace kiln::matmul

@@ -19,7 +19,12 @@ std::string_view tensor_objection(const Device& device, const Product& product, 
   const bool doubles = is_double(product.type());
   if (!doubles && !s.bf16x3 && !is_16_bit(product.a.type))
     return "single precision needs bf16x3 to use tensor cores";
-  if (s.vector != 1 || s.stages < 2) return "tensor cores need vector=1 and at least two stages";
+  if (s.stages < 2) return "tensor cores need at least two stages";
+  if (s.vector != 1 &&
+      (product.type() != Type::f32 || (s.vector != 4 && s.vector != 8) || s.item_m % (4 * s.vector) != 0)) {
+    return "on tensor cores only real floats take a vector, of 4 or 8, which must divide a quarter of the "
+           "item's rows";
+  }
   if (s.item_m % 16 != 0 || s.item_n % 16 != 0 || s.tile_k % (doubles ? 8 : 16) != 0)
     return "the sizes are not multiples of the instruction's";
   if (s.pipeline == Pipeline::staged) {
@@ -28,12 +33,11 @@ std::string_view tensor_objection(const Device& device, const Product& product, 
   }
   if (s.pipeline != Pipeline::hopper) return "only staged and hopper use tensor cores";
   if (!device.has(feature_hopper) || doubles) return "the device has no wgmma for this type";
-  if (s.item_m % LocalLayout::swizzled_line != 0 || s.item_n % warpgroup_cols != 0 ||
+  if (s.item_m % LocalLayout::strip != 0 || s.item_n % warpgroup_cols != 0 ||
       std::max(s.tile_m, s.tile_n) > 256) {
     return "hopper's sizes are multiples of 64, up to 256";
   }
-  if (s.bf16x3 ? s.tile_k > 64 : s.tile_k != LocalLayout::swizzled_line)
-    return "hopper has no such step";
+  if (s.bf16x3 ? s.tile_k > 64 : s.tile_k != LocalLayout::strip) return "hopper has no such step";
   const int warpgroups = s.tile_m / s.item_m * (s.tile_n / s.item_n);
   const int sums = sum_registers(s, product.type(), warpgroup_size);
   const int most = s.bf16x3 ? 128 : 192;

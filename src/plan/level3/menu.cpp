@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "model/form.hpp"
+
 namespace kiln {
 namespace {
 
@@ -29,38 +31,43 @@ void add_tensor(Strategies& list, Type type) {
                "hopper tile=64x128x32 item=64x64 stages=3 bf16x3",
                "staged tile=64x128x16 item=32x32 stages=3 bf16x3"});
   } else if (type == Type::f64) {
-    add(list, {"staged tile=128x64x16 item=64x32 stages=4", "staged tile=64x64x16 item=32x32 stages=4",
-               "staged tile=64x32x16 item=32x16 stages=4", "staged tile=32x32x16 item=16x16 stages=4",
-               "staged tile=16x16x16 item=16x16 stages=2"});
+    add(list, {"staged tile=128x128x16 item=64x32 stages=4", "staged tile=128x64x16 item=64x32 stages=4",
+               "staged tile=64x64x16 item=32x32 stages=4", "staged tile=128x32x16 item=32x32 stages=4",
+               "staged tile=32x128x16 item=32x32 stages=4", "staged tile=64x32x16 item=32x16 stages=4",
+               "staged tile=32x32x16 item=16x16 stages=3"});
   } else if (type == Type::c64) {
     add(list, {"staged tile=64x64x8 item=32x32 stages=4", "staged tile=64x32x8 item=32x16 stages=4",
-               "staged tile=32x32x8 item=16x16 stages=4", "staged tile=16x16x8 item=16x16 stages=2"});
+               "staged tile=32x32x8 item=16x16 stages=4"});
   } else {
-    add(list, {"hopper tile=256x128x64 item=256x64 stages=4", "hopper tile=128x128x64 item=128x64 stages=6",
-               "hopper tile=64x128x64 item=64x64 stages=8", "staged tile=128x128x32 item=64x64 stages=4",
-               "staged tile=64x64x32 item=32x32 stages=4", "staged tile=32x32x32 item=16x16 stages=3"});
+    add(list, {"hopper tile=192x256x64 item=192x128 vector=4 stages=4",
+               "hopper tile=128x256x64 item=128x128 vector=4 stages=4",
+               "hopper tile=128x128x64 item=128x64 vector=4 stages=6",
+               "hopper tile=64x128x64 item=64x64 vector=4 stages=8",
+               "staged tile=128x128x32 item=64x64 vector=4 stages=4",
+               "staged tile=64x64x32 item=32x32 vector=4 stages=4",
+               "staged tile=32x32x32 item=16x16 vector=4 stages=3"});
   }
   for (std::size_t index = first; index < list.size(); ++index) list[index].multiply = Multiply::tensor;
 }
 
 void add_portable(Strategies& list, Type type) {
   if (type == Type::f32) {
-    add(list, {"staged tile=128x128x16 item=8x8 vector=4 stages=2",
-               "staged tile=128x64x16 item=8x8 vector=4 stages=2",
+    add(list, {"staged tile=128x64x16 item=8x8 vector=4 stages=2",
                "staged tile=64x64x16 item=8x4 vector=4 stages=2",
                "staged tile=128x32x16 item=8x4 vector=4 stages=2",
                "staged tile=32x128x16 item=4x8 vector=4 stages=2",
-               "staged tile=32x32x32 item=4x2 vector=4 stages=2"});
+               "staged tile=32x32x16 item=4x4 vector=4 stages=2"});
   } else if (type == Type::c64) {
     add(list, {"staged tile=64x32x8 item=4x4 stages=2", "staged tile=32x32x8 item=2x2 stages=2"});
   } else {
     add(list,
-        {"staged tile=128x64x8 item=8x4 vector=2 stages=2", "staged tile=64x64x16 item=4x4 vector=2 stages=2",
-         "staged tile=64x32x16 item=4x4 vector=2 stages=2",
+        {"staged tile=128x64x8 item=8x4 vector=2 stages=2", "staged tile=64x32x16 item=4x4 vector=2 stages=2",
          "staged tile=32x32x16 item=4x2 vector=2 stages=2"});
   }
-  const int texel = 16 / bytes_of(type);
-  add(list, {"staged tile=16x16x16 item=2x2 stages=2", "direct tile=8x8x4 item=2x2 stages=8"});
+  const int texel = widest_run(type);
+  list.push_back(sized(Pipeline::staged, {64, 8, 16}, {4, 2}, texel, 2));
+  list.push_back(sized(Pipeline::staged, {8, 64, 16}, {4, 2}, texel, 2));
+  add(list, {"staged tile=16x16x16 item=4x2 vector=2", "direct tile=8x8x4 item=2x2 vector=2 stages=8"});
   list.push_back(sized(Pipeline::image, {32, 32, 4}, {4, 4}, texel, 1));
   add(list, {"direct tile=2x2x2 item=2x2"});
 }

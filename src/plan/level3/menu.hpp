@@ -8,6 +8,8 @@
 
 namespace kiln {
 
+inline constexpr std::size_t longest_menu = 24;
+
 /// What the planner ranks for factors of `type`. Not all are legal on every device.
 std::span<const Strategy> matmul_menu(const Device& device, Type type);
 

@@ -2,73 +2,43 @@
 
 #include <cmath>
 
+#include "plan/level3/estimate.hpp"
 #include "plan/level3/menu.hpp"
 #include "plan/level3/route.hpp"
 
 namespace kiln {
 namespace {
 
-struct Estimate {
-  double microseconds = 0;
-  Division division;
-};
-
 double real(Index value) { return static_cast<double>(value); }
 
-Estimate estimate_on_cpu(const Device& device, const Product& product, const Strategy& s) {
-  const Index tiles = ceil_div(product.m(), s.item_m) * ceil_div(product.n(), s.item_n);
-  const double padded = real(tiles) * s.item_m * s.item_n;
-  const double vectors = real(s.item_m / s.vector);
-  // Loads compete with the multiplications, and a small block of a means more sweeps over b.
-  const double cost = padded * (1 + (vectors + s.item_n) / (vectors * s.item_n) / 2) * (1 + 16.0 / s.tile_k);
-  Estimate estimate{cost * (s.pipeline == Pipeline::panels ? 1 : 100), {}};
-  const bool small_result =
-      product.m() <= s.tile_m && product.n() <= 128 && product.batch() < device.compute_units;
-  if (small_result)
-    estimate.division.splits =
-        std::clamp<Index>(product.k() * product.m() * product.n() >> 21, 1, Index{2} * device.compute_units);
-  estimate.division.splits = std::min(estimate.division.splits, ceil_div(product.k(), s.tile_k));
-  return estimate;
+bool is_like(const Strategy& strategy, const Strategy& like) {
+  return strategy.pipeline == like.pipeline && strategy.bf16x3 == like.bf16x3 &&
+         (strategy.multiply == Multiply::tensor) == (like.multiply == Multiply::tensor);
 }
 
-Estimate estimate_on_gpu(const Planner& planner, const Product& product, const Strategy& s) {
-  const Device& device = planner.device();
-  const Index tiles = ceil_div(product.m(), s.tile_m) * ceil_div(product.n(), s.tile_n) * product.batch();
-  Estimate estimate{real(ceil_div(tiles, device.compute_units)) * s.tile_m * s.tile_n *
-                        (1 + 32.0 / s.tile_m + 32.0 / s.tile_n),
-                    {}};
-  if (s.multiply == Multiply::tensor) estimate.microseconds /= s.pipeline == Pipeline::hopper ? 3 : 2;
-  if (s.pipeline == Pipeline::image) estimate.microseconds *= 10;
-  if (tiles * 2 < device.compute_units)
-    estimate.division.splits = std::clamp<Index>(product.k() / 256, 1, device.compute_units / tiles);
-  return estimate;
-}
-
-Estimate estimate(const Planner& planner, const Product& product, const Strategy& strategy) {
-  return planner.device().cpu ? estimate_on_cpu(planner.device(), product, strategy)
-                              : estimate_on_gpu(planner, product, strategy);
+std::optional<Strategy> fastest_legal(const Planner& planner, const Product& product, const Strategy* like) {
+  const std::span<const Strategy> menu = matmul_menu(planner.device(), product.a.type);
+  const Estimator estimator(planner, product);
+  std::array<double, longest_menu> times{};
+  times.fill(INFINITY);
+  for (std::size_t index = 0; index < menu.size(); ++index) {
+    if (like == nullptr || is_like(menu[index], *like))
+      times.at(index) = estimator.estimate(menu[index]).microseconds;
+  }
+  while (true) {
+    auto* const least = std::min_element(times.begin(), times.end());
+    if (std::isinf(*least)) return std::nullopt;
+    Strategy strategy = menu[static_cast<std::size_t>(least - times.begin())];
+    if (like != nullptr) strategy.split_k = like->split_k;
+    if (matmul_objection(planner, product, strategy).empty()) return strategy;
+    *least = INFINITY;
+  }
 }
 
 }  // namespace
 
 Strategy choose_matmul(Planner& planner, const Product& product) {
-  const auto best = [&](const Strategy* like) {
-    std::optional<Strategy> chosen;
-    double least = INFINITY;
-    for (const Strategy& strategy : matmul_menu(planner.device(), product.a.type)) {
-      if (like != nullptr &&
-          (strategy.pipeline != like->pipeline || strategy.bf16x3 != like->bf16x3 ||
-           (strategy.multiply == Multiply::tensor) != (like->multiply == Multiply::tensor))) {
-        continue;
-      }
-      const double time = estimate(planner, product, strategy).microseconds;
-      if (time >= least || !matmul_objection(planner, product, strategy).empty()) continue;
-      least = time;
-      chosen = strategy;
-    }
-    if (chosen && like != nullptr) chosen->split_k = like->split_k;
-    return chosen;
-  };
+  const auto best = [&](const Strategy* like) { return fastest_legal(planner, product, like); };
   return planner.choose(
       {{Family::matmul, product.a.type, product.m(), product.n(), product.k(), product.batch()},
        best,
@@ -77,7 +47,8 @@ Strategy choose_matmul(Planner& planner, const Product& product) {
 }
 
 Division divide_work(const Planner& planner, const Product& product, const Strategy& strategy) {
-  return strategy.split_k != 0 ? Division{strategy.split_k} : estimate(planner, product, strategy).division;
+  return strategy.split_k != 0 ? Division{strategy.split_k}
+                               : Estimator(planner, product).estimate(strategy).division;
 }
 
 std::pair<Index, Index> tile_size(const Device& device, const Product& product, const Strategy& strategy,

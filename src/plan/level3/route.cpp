@@ -99,9 +99,7 @@ Route::Route(const Planner& planner, const Product& product, const Strategy& str
   spec = {.strategy = strategy,
           .a = factor_form(product.a, run, moves_back),
           .b = factor_form(product.b, run, moves_back),
-          .output = output_spec(product, !by_vectors ? 1
-                                         : tensor    ? 2
-                                                     : strategy.vector),
+          .output = output_spec(product, output_run(planner.device(), strategy)),
           .type = product.type(),
           .narrow_f64 = tensor && planner.device().nvidia_architecture < 90,
           .experiment = static_cast<std::uint8_t>(experiment())};
@@ -124,6 +122,10 @@ Route::Route(const Planner& planner, const Product& product, const Strategy& str
     if (pack_once) spec.b.conjugate = product.a.conjugate != product.b.conjugate;
     if ((a_need != Need::helps && b_need != Need::helps) || can_fit(planner, product)) break;
   }
+}
+
+int output_run(const Device& device, const Strategy& strategy) {
+  return device.cpu ? 1 : std::max<int>(strategy.vector, strategy.multiply == Multiply::tensor ? 2 : 1);
 }
 
 Index partial_bytes(Type type, Index m, Index n) { return round_up(m, padded_run) * n * bytes_of(type); }

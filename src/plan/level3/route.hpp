@@ -39,6 +39,8 @@ Index image_width(const Strategy& strategy, Index extent, matmul::ViewSlot facto
 /// Why `strategy` cannot compute `product` on the planner's device, or nothing.
 std::string_view matmul_objection(const Planner& planner, const Product& product, const Strategy& strategy);
 
+/// The rows that a strategy's kernel writes with one aligned access.
+int output_run(const Device& device, const Strategy& strategy);
 /// The output stage's spec, for a kernel that writes runs of `run` rows.
 matmul::OutputSpec output_spec(const Product& product, int run);
 

@@ -150,7 +150,7 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
 
 void multiply(Planner& planner, const Product& product, const Strategy& strategy, const Route& route,
               const Factors& factors, Index splits) {
-  const int run = planner.device().cpu ? 1 : strategy.multiply == Multiply::tensor ? 2 : strategy.vector;
+  const int run = output_run(planner.device(), strategy);
   const Index each = partial_bytes(product.type(), product.m(), product.n()) * product.batch();
   splits = std::clamp<Index>(planner.scratch_left() / each, 1, splits);
   ProductSpec spec = route.spec;

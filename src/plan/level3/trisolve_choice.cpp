@@ -55,12 +55,12 @@ std::vector<Strategy> defaults(const Device& device, Pipeline pipeline, const Vi
       list.push_back(solver(pipeline, rows, cols, 1, device.vector_bytes == 64 ? 8 : 4, cols, vector));
     return list;
   }
-  const bool many = b.cols * b.count >= Index{24} * device.compute_units;
-  const int most_rows = type == Type::c64 ? 64 : 128;
-  for (int rows = covering(b.rows, 8, most_rows); rows >= 4; rows /= 2) {
-    const int cols = covering(b.cols, 8, many ? 32 : 8);
-    const int item_rows = std::min(rows, many && rows > 16 ? 8 : 4);
-    const int item_cols = cols == 32 && rows > 32 && !is_complex(type) ? 2 : 1;
+  // Narrow groups finish sooner, as long as there is a compute unit for each.
+  const int cols =
+      std::min(covering(b.cols, 8, 32), covering(ceil_div(b.cols * b.count, device.compute_units), 8, 32));
+  for (int rows = covering(b.rows, 8, type == Type::c64 ? 64 : 128); rows >= 4; rows /= 2) {
+    const int item_rows = std::min(8, std::max(rows * cols / 64, 4));
+    const int item_cols = cols == 32 && rows == 128 && !is_complex(type) ? 2 : 1;
     for (int step = std::min(rows, 32); step >= item_rows; step /= 2)
       list.push_back(solver(pipeline, rows, cols, step, item_rows, item_cols));
   }

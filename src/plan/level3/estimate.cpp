@@ -1,0 +1,178 @@
+// The constants are in microseconds and fit an H100. Other GPUs have the same trade-offs in other units, and
+// only the order of the estimates matters.
+#include "plan/level3/estimate.hpp"
+
+#include <cmath>
+
+namespace kiln {
+namespace {
+
+// Real multiply-adds that one compute unit does in a microsecond.
+constexpr double fma_rate = 253e3;
+constexpr double mma_f64_rate = 235e3;
+constexpr double mma_16_rate = 1.9e6;
+constexpr double wgmma_rate = 3.2e6;
+// Bytes in a microsecond: from the cache to one compute unit, and through the whole device's memory.
+constexpr double load_rate = 50e3;
+constexpr double tensor_copy_rate = 73e3;
+constexpr double memory_rate = 2.2e6;
+// What each launch adds on the device, and what it takes on the host.
+constexpr double launch_gap = 2.5;
+constexpr double launch_work = 5;
+
+double real(Index value) { return static_cast<double>(value); }
+double whole(double value) { return real(static_cast<Index>(value)); }
+double parts(double extent, double size) { return whole((extent - 0.5) / size) + 1; }
+
+bool is_triangular(const View& view) { return is_banded(view) && view.outside == Outside::zero; }
+
+}  // namespace
+
+struct Estimator::Costs {
+  double per_k = 0;     // One tile's time for one value of K, on a busy compute unit.
+  double per_step = 0;  // The least that a step takes: the latency that its copy does not hide.
+  double per_tile = 0;  // Starting and writing a tile.
+  double step = 1;
+  double warps = 1;     // In one tile.
+  double resident = 1;  // Tiles that a compute unit works on at once.
+};
+
+Estimator::Estimator(const Planner& planner, const Product& product)
+    : device_(planner.device()),
+      product_(product),
+      m_(real(product.m())),
+      n_(real(product.n())),
+      k_(real(product.k())),
+      batch_(real(product.batch())),
+      units_(device_.compute_units),
+      scratch_(real(planner.scratch_left())),
+      triangular_factor_(is_triangular(product.a) || is_triangular(product.b)),
+      triangular_result_(is_banded(product.c)),
+      factors_aligned_(!is_16_bit(product.a.type) ||
+                       std::min(form_of(product.a, 8).aligned, form_of(product.b, 8).aligned) > 1) {}
+
+Estimate Estimator::estimate(const Strategy& strategy) const {
+  return device_.cpu ? on_cpu(strategy) : on_gpu(strategy);
+}
+
+Estimate Estimator::on_cpu(const Strategy& s) const {
+  const double padded = parts(m_, s.item_m) * s.item_m * parts(n_, s.item_n) * s.item_n;
+  // Loads compete with the multiplications, and a small block of a means more sweeps over b.
+  const double loads = 1.0 / s.item_n + real(s.vector) / s.item_m;
+  Estimate estimate{
+      padded * (1 + loads / 2) * (1 + 16.0 / s.tile_k) * (s.pipeline == Pipeline::panels ? 1 : 100), {}};
+  if (m_ <= s.tile_m && n_ <= 128 && batch_ < units_) {
+    const double worthwhile = std::min({m_ * n_ * k_ / 2e6, k_ / s.tile_k, 2 * units_});
+    estimate.division.splits = std::max<Index>(1, static_cast<Index>(worthwhile));
+  }
+  return estimate;
+}
+
+Estimator::Costs Estimator::costs_of(const Strategy& s) const {
+  const Type type = product_.type();
+  const bool tensor = s.multiply == Multiply::tensor;
+  const bool hopper = s.pipeline == Pipeline::hopper;
+  const double area = real(s.tile_m) * s.tile_n;
+  const double item_area = real(s.item_m) * s.item_n;
+  const double element_bytes = s.bf16x3 ? 1.5 * bytes_of(type) : bytes_of(product_.a.type);
+  const double loaded = (s.tile_m + s.tile_n) * element_bytes;
+  // How often a register is loaded for each multiplication.
+  const double loads = (s.item_m + s.item_n) / item_area / components(type);
+
+  double rate = fma_rate * (is_double(type) ? 0.5 : 1) * std::max(0.84 - 0.6 * loads, 0.2);
+  if (hopper) {
+    rate = wgmma_rate * (s.item_m < 128 ? 0.85 : 1) * (area < 32768 ? 0.97 : 1);
+  } else if (tensor) {
+    rate = (is_double(type) ? mma_f64_rate : mma_16_rate) * (1.05 - 1.6 * loads);
+    // GPUs without FP64 tensor cores have 16-bit ones only twice as fast as their plain arithmetic.
+    if (!device_.has(feature_mma_f64)) rate /= 4;
+  }
+  if (s.pipeline != Pipeline::staged && !hopper)
+    rate *= s.pipeline == Pipeline::image && device_.prefers_images ? 2 : 0.5;
+
+  Costs costs;
+  costs.per_k = std::max(area * (is_complex(type) ? 4 : 1) * (s.bf16x3 ? 6 : 1) / rate,
+                         loaded / (hopper ? tensor_copy_rate : load_rate));
+  costs.step = s.tile_k;
+  costs.per_step = tensor ? 0.5 / (s.stages - 1) : 0.3;
+  costs.warps = area / item_area * (hopper ? 4 : tensor ? 1 : 1.0 / 32);
+  const double registers = item_area * bytes_of(type) / (tensor ? 128 : 4) * 1.5 + 56;
+  costs.resident =
+      hopper ? 1
+             : std::clamp(
+                   whole(std::min(2048 / (costs.warps * registers), 225e3 / (loaded * s.tile_k * s.stages))),
+                   1.0, 32.0);
+  costs.per_tile = 1.2 + area * costs.resident * bytes_of(type) / 60e3;
+  // A factor narrower than its tile is copied element by element.
+  if (!hopper && (m_ < s.tile_m || n_ < s.tile_n)) {
+    costs.per_k *= tensor && is_double(type) ? 1.2 : 1.8;
+    if (!tensor || !is_double(type)) costs.per_step += 0.5;
+  }
+  return costs;
+}
+
+double Estimator::tiles_time(const Costs& costs, double tiles, double depth) const {
+  // Tiles of a triangular factor differ in length, and the long ones go first, so the units end together.
+  const double each = triangular_factor_ ? std::max(tiles / units_ + 0.2, 1.8) : parts(tiles, units_);
+  const double warps = std::min(each, costs.resident) * costs.warps;
+  const double busy = warps >= 8 ? 1 : 0.75 * std::min(warps / 4, 1.0);
+  const double steps = parts(depth, costs.step);
+  const double rounds = std::max(each / costs.resident, 1.0);
+  return std::max(each * steps * costs.step * costs.per_k / busy, rounds * steps * costs.per_step) +
+         rounds * costs.per_tile;
+}
+
+Estimate Estimator::on_gpu(const Strategy& s) const {
+  const Costs costs = costs_of(s);
+  const double down = parts(m_, s.tile_m);
+  const double across = parts(n_, s.tile_n);
+  const double longer_side = std::max(s.tile_m, s.tile_n);
+  const double tiles =
+      down * across * batch_ * (triangular_result_ ? std::min(1.0, 0.5 + 0.5 * longer_side / m_) : 1);
+  const double depth = triangular_factor_ ? std::min(k_, (k_ + longer_side) / 2) : k_;
+  const bool hopper = s.pipeline == Pipeline::hopper;
+  const bool packs =
+      s.bf16x3 || s.pipeline == Pipeline::image || (s.multiply == Multiply::tensor && !factors_aligned_);
+  const double launches = 1 + (packs ? 2 : 0) + (hopper || s.bf16x3 ? 1 : 0) + (s.bf16x3 ? 1 : 0);
+  const double factor_bytes = (m_ + n_) * k_ * batch_ * bytes_of(product_.a.type);
+  // Packed factors that exceed the scratch limit are packed in parts, some more than once.
+  const double repeats = packs ? std::max(1.0, 1.5 * factor_bytes / (scratch_ + 1)) : 1;
+  const double packing = packs ? factor_bytes * (s.bf16x3 ? 2.5 : 2) / memory_rate * repeats : 0;
+  const auto total = [&](double time, double more_launches) {
+    const double count = (launches + more_launches) * repeats * repeats;
+    return std::max(packing + time + count * launch_gap, count * launch_work + 0.1 * time);
+  };
+  const auto split_time = [&](double some_tiles, double splits) {
+    const double partial_bytes = some_tiles * splits * s.tile_m * s.tile_n * bytes_of(product_.type());
+    return partial_bytes > scratch_ / 2
+               ? INFINITY
+               : tiles_time(costs, some_tiles * splits, depth / splits) + partial_bytes / memory_rate;
+  };
+
+  Estimate best{total(tiles_time(costs, tiles, depth), 0), {}};
+  const auto consider = [&](double time, double splits, double tail_cols) {
+    if (time < 0.97 * best.microseconds)
+      best = {time, {static_cast<Index>(splits), static_cast<Index>(tail_cols)}};
+  };
+  const double most_splits = whole(depth / std::max(64.0, 2 * costs.step));
+  if (most_splits < 2 || best.microseconds < 2.5 * launch_work) return best;
+  const double slots = units_ * costs.resident;
+  for (const double wanted : {units_, slots, 2 * slots}) {
+    const double splits = std::min(whole(wanted / tiles), most_splits);
+    if (splits >= 2) consider(total(split_time(tiles, splits), 1), splits, 0);
+  }
+  const double head_across = whole(whole(tiles / slots) * slots / down);
+  if (batch_ > 1 || head_across == 0 || head_across >= across || triangular_result_ ||
+      !is_general(product_.a) || !is_general(product_.b))
+    return best;
+  const double tail_tiles = (across - head_across) * down;
+  const double splits = std::min(whole(slots / tail_tiles), most_splits);
+  if (splits >= 2) {
+    consider(
+        total(tiles_time(costs, head_across * down, depth) + split_time(tail_tiles, splits), hopper ? 3 : 2),
+        splits, n_ - head_across * s.tile_n);
+  }
+  return best;
+}
+
+}  // namespace kiln
