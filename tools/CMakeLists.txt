@@ -6,3 +6,15 @@ file(GLOB sources CONFIGURE_DEPENDS check/*.cpp)
 add_library(kiln_check STATIC ${sources})
 target_include_directories(kiln_check PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${FFI_INCLUDE_DIR})
 target_link_libraries(kiln_check PUBLIC kiln_core ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS kiln/*.cpp)
+add_executable(kiln_command ${sources})
+set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
+target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kiln_command PRIVATE kiln_check CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Only checking results is hot, and CLI11 and the JSON library take long to optimise.
+target_compile_options(kiln_command PRIVATE -O0)
+set_source_files_properties(kiln/measure.cpp kiln/contestant.cpp PROPERTIES COMPILE_OPTIONS -O2)

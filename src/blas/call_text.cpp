@@ -5,13 +5,9 @@
 #include "model/view.hpp"
 
 namespace kiln {
-namespace {
-
-char letter(Type type) { return std::string_view("sdczhb").at(static_cast<std::size_t>(type)); }
-
-}  // namespace
 
 std::string blas_name(Routine routine, Type type) {
+  const auto letter = precision_letter;
   const RoutineInfo& about = info(routine);
   const Content result = about.operands.at(about.operand_count() - 1).content;
   if (result == Content::index) return fmt::format("i{}{}", letter(type), about.name);

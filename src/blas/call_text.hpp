@@ -13,7 +13,11 @@ inline constexpr std::array<std::string_view, 2> triangle_names{"lower", "upper"
 inline constexpr std::array<std::string_view, 4> transposition_names{"n", "t", "c", "conj"};
 inline constexpr std::array<std::string_view, 2> diagonal_names{"nonunit", "unit"};
 
-/// The name with its precision, as in "sgemm", "dznrm2" and "icamax". h is half, and b is bfloat16.
+constexpr char precision_letter(Type type) {
+  return std::string_view("sdczhb").at(static_cast<std::size_t>(type));
+}
+
+/// The name with its precision, as in "sgemm", "dznrm2" and "icamax".
 std::string blas_name(Routine routine, Type type);
 
 /// For example "sgemm --m 4 --n 5 --k 6 --transa t --lda 8". Defaults are left out, and so are buffers and

@@ -4,6 +4,7 @@
 
 #include "blas/call_text.hpp"
 #include "blas/validate.hpp"
+#include "check/pose.hpp"
 #include "kiln/buffer.hpp"
 #include "runtime/executor.hpp"
 #include "support/oracle.hpp"
@@ -51,13 +52,7 @@ Arguments placed(const Arguments& arguments, const Conditions& conditions) {
 
 Adjust adjustment(const Conditions& conditions) {
   return [&conditions](Device& device, Policy& policy) {
-    if (conditions.as_gpu) {
-      device.cpu = false;
-      device.features = 0;
-      device.vector_bytes = 16;
-      device.max_group = std::min(device.max_group, 256);
-      device.local_bytes = std::min<Index>(device.local_bytes, 49152);
-    }
+    if (conditions.as_gpu) pose_as_gpu(device);
     if (!conditions.strategy.empty()) policy.forced = parse_strategies(conditions.strategy);
     if (conditions.adjust) conditions.adjust(device, policy);
   };

@@ -71,13 +71,34 @@ Arguments batch_item(const Arguments& arguments, Index item) {
   return one;
 }
 
+bool conjugates_alone(const Arguments& arguments) {
+  const RoutineInfo& routine = info(arguments.routine);
+  return is_complex(arguments.type) &&
+         ((routine.takes(takes_trans_a) && arguments.trans_a == Transposition::conjugate) ||
+          (routine.takes(takes_trans_b) && arguments.trans_b == Transposition::conjugate));
+}
+
+std::function<void()> status_calls(void* function, const Arguments& arguments, bool whole,
+                                   const std::function<void(ForeignCall&, const Arguments&)>& fill) {
+  auto calls = std::make_shared<std::deque<ForeignCall>>();
+  for (Index item = 0; item < (whole ? 1 : arguments.batch); ++item)
+    fill(calls->emplace_back(function, &ffi_type_sint), whole ? arguments : batch_item(arguments, item));
+  return [calls] {
+    for (ForeignCall& call : *calls) {
+      int status = 0;
+      std::memcpy(&status, call(), sizeof status);
+      if (status != 0) throw Refusal("refused with status " + std::to_string(status));
+    }
+  };
+}
+
 std::function<void()> cblas_call(const Library& library, const Arguments& arguments,
                                  std::vector<HostArray>& arrays) {
   const bool stores_result =
       info(arguments.routine).operation == Operation::dot && is_complex(arguments.type);
   void* function =
       library.find("cblas_" + blas_name(arguments.routine, arguments.type) + (stores_result ? "_sub" : ""));
-  if (function == nullptr || is_16_bit(arguments.type)) return {};
+  if (function == nullptr || is_16_bit(arguments.type) || conjugates_alone(arguments)) return {};
   // There is nothing to do, and reference CBLAS loops for ever on an empty row-major zgemv.
   const RoutineInfo& routine = info(arguments.routine);
   if (routine.level() > 1 && (arguments.n == 0 || (routine.takes(takes_m) && arguments.m == 0))) return [] {};

@@ -1,0 +1,67 @@
+#include "json.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "runtime/files.hpp"
+
+namespace kiln {
+
+using Json = nlohmann::json;
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peer, name, path, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Post, device, device_name, peer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Effort, seconds, hopeless)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, call, effort, build_only)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, message, seconds, first_seconds, strategies)
+
+template <class Message>
+std::string to_json(const Message& message) {
+  return Json(message).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+template <class Message>
+Message from_json(const std::string& line) {
+  return Json::parse(line).get<Message>();
+}
+
+template std::string to_json(const Post&);
+template std::string to_json(const Task&);
+template std::string to_json(const Measurement&);
+template Post from_json(const std::string&);
+template Task from_json(const std::string&);
+template Measurement from_json(const std::string&);
+
+std::string to_json(const Device& device, const std::vector<BenchRow>& rows) {
+  Json calls = Json::array();
+  for (const BenchRow& row : rows) {
+    const Work work = work_of(row.request.arguments);
+    Json call{{"call", to_string(row.request)}, {"unit", work.flops ? "GFLOP/s" : "GB/s"}};
+    for (std::size_t index = 0; index < row.results.size(); ++index) {
+      const auto& [name, result] = row.results[index];
+      Json& entry = call["results"][name];
+      entry["outcome"] = outcome_names.at(static_cast<std::size_t>(result.outcome));
+      if (!result.message.empty()) entry["message"] = result.message;
+      if (result.outcome != Outcome::ok) continue;
+      entry["seconds"] = result.seconds;
+      entry["first_seconds"] = result.first_seconds;
+      entry["rate"] = work.amount / result.seconds / 1e9;
+      if (index == 0) entry["strategies"] = result.strategies;
+      if (const std::optional<double> ratio = row.ratio(index); ratio && index > 0) entry["ratio"] = *ratio;
+    }
+    calls.push_back(std::move(call));
+  }
+  return Json{{"device", device.name}, {"driver", device.driver}, {"calls", calls}}.dump(
+      2, ' ', false, Json::error_handler_t::replace);
+}
+
+std::map<std::string, std::map<std::string, std::size_t>> read_parameters(const std::string& path) {
+  try {
+    return Json::parse(read_text(path, Index{1} << 20));
+  } catch (const Json::exception& error) {
+    throw std::runtime_error(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+}  // namespace kiln

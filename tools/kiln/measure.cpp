@@ -1,0 +1,128 @@
+#include "measure.hpp"
+
+#include <map>
+
+#include "check/reference/outputs.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr Index most_terms_checked = Index{1} << 20;
+constexpr Index most_calls_in_a_batch = 4096;
+
+/// Uploads one period of the array and doubles it in place, which is far quicker than uploading it all.
+void load(Residence& memory, const Trial& trial, std::size_t array) {
+  const HostArray& contents = trial.arrays()[array];
+  const auto total = static_cast<std::size_t>(contents.size_in_bytes());
+  memory.write(array, contents.bytes);
+  for (std::size_t done = contents.bytes.size(); done < total; done *= 2)
+    memory.repeat(array, done, std::min(done, total - done));
+}
+
+/// Reads results a page at a time, as they are asked for.
+Trial::Reader paged_reader(Residence& memory, const Trial& trial) {
+  using Pages = std::map<std::pair<std::size_t, Index>, std::vector<std::byte>>;
+  return [&, pages = Pages()](std::size_t array, Index address) mutable {
+    constexpr Index page_bytes = 4096;
+    const HostArray& contents = trial.arrays()[array];
+    const Index byte = address * bytes_of(contents.type);
+    const Index start = byte - byte % page_bytes;
+    std::vector<std::byte>& page = pages[{array, start}];
+    if (page.empty()) {
+      page.resize(static_cast<std::size_t>(std::min(page_bytes, contents.size_in_bytes() - start)));
+      memory.read(array, static_cast<std::size_t>(start), page);
+    }
+    return decode(contents.type, page.data() + (byte - start));
+  };
+}
+
+/// Every element of a small output. Of a large one, its corners and a random sample that favours its edges.
+std::vector<Position> positions_to_check(const reference::Problem& problem, std::size_t index) {
+  const reference::Operand& operand = problem.operands[index];
+  const Index affordable =
+      std::clamp<Index>(most_terms_checked / std::max<Index>(problem.terms(), 1), 8, 65536);
+  std::vector<Position> positions;
+  if (static_cast<double>(operand.rows) * static_cast<double>(operand.cols * problem.batch) <=
+      static_cast<double>(affordable)) {
+    problem.for_each_stored(index, [&](const Position& at) { positions.push_back(at); });
+    return positions;
+  }
+  Random random(problem.seed);
+  Position at{index};
+  for (Index sample = 0; sample < std::min<Index>(affordable, 512); ++sample) {
+    const auto pick = [&](Index low, Index high, Index corner_bit) {
+      const Index choice = sample < 4 ? (sample & corner_bit) / corner_bit : between(random, 0, 7);
+      return choice == 0 ? high : choice == 1 ? low : between(random, low, high);
+    };
+    // Checking a solve reads a whole column of the solution, so its samples share a few.
+    if (!problem.solves() || sample < 4 || sample % 256 == 4) {
+      at.item = pick(0, problem.batch - 1, 2);
+      at.col = pick(0, operand.cols - 1, 2);
+    }
+    at.row = pick(std::max<Index>(0, at.col - operand.upper),
+                  std::min(operand.rows - 1, at.col + operand.lower), 1);
+    positions.push_back(at);
+  }
+  return positions;
+}
+
+std::string first_wrong_output(const Entry& entry, const Trial& trial, bool strict) {
+  reference::Problem problem = trial.problem(paged_reader(*entry.memory, trial));
+  problem.index_base = entry.index_base;
+  problem.any_tie = !strict;
+  for (std::size_t operand = 0; operand < problem.operands.size(); ++operand) {
+    if (problem.operands[operand].access == reference::Access::read) continue;
+    for (const Position& at : positions_to_check(problem, operand)) {
+      if (const Comparison comparison = reference::compare(problem, at); !comparison.agrees())
+        return trial.describe(at, comparison);
+    }
+  }
+  return {};
+}
+
+double seconds_per_call(const Entry& entry, const Trial& trial, const Effort& effort) {
+  const reference::Problem& problem = trial.problem();
+  const auto batch = [&](Index calls) {
+    // Products in place would drift towards overflow or subnormals, which take another time.
+    if (problem.triangular() || problem.operation == reference::Operation::scal)
+      load(*entry.memory, trial, problem.operands.back().array);
+    entry.memory->finish();
+    const Stopwatch watch;
+    for (Index call = 0; call < calls; ++call) entry.call();
+    entry.memory->finish();
+    return watch.seconds() / static_cast<double>(calls);
+  };
+  const auto filling = [&](double seconds, double each) {
+    return static_cast<Index>(std::clamp(seconds / each, 1.0, static_cast<double>(most_calls_in_a_batch)));
+  };
+  const double alone = batch(1);
+  // The warm-up also finds what a call takes when the wait for the queue is shared among many.
+  const double warm = alone > effort.seconds ? alone : batch(filling(effort.seconds / 6, alone));
+  if (warm > effort.hopeless) return warm;
+  const Index calls = filling(effort.seconds / 3, warm);
+  std::array<double, 3> times{alone > 4 * effort.seconds ? alone : batch(calls), batch(calls), batch(calls)};
+  std::sort(times.begin(), times.end());
+  return times[1];
+}
+
+}  // namespace
+
+Measurement measure(const Contestant& contestant, const Request& request, const Effort& effort, bool strict) {
+  const Trial trial(request.arguments, {.for_timing = true});
+  const Entry entry = contestant(request, trial);
+  if (!entry.call) return {Outcome::absent};
+  for (std::size_t array = 0; array < trial.arrays().size(); ++array) load(*entry.memory, trial, array);
+  entry.memory->finish();
+
+  Measurement result;
+  const Stopwatch first;
+  entry.call();
+  entry.memory->finish();
+  result.first_seconds = first.seconds();
+  result.message = first_wrong_output(entry, trial, strict);
+  if (!result.message.empty()) result.outcome = Outcome::wrong;
+  if (effort.seconds > 0) result.seconds = seconds_per_call(entry, trial, effort);
+  return result;
+}
+
+}  // namespace kiln

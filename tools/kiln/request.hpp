@@ -1,0 +1,36 @@
+// A call as the command takes it: BLAS arguments without buffers, and how Kiln is to plan them.
+#pragma once
+
+#include "blas/routines.hpp"
+#include "blas/submit.hpp"
+
+namespace kiln {
+
+struct Request {
+  Arguments arguments;
+  std::vector<Strategy> strategies{};
+  Math math = Math::automatic;
+  bool as_gpu = false;
+};
+
+/// One line, which parse_requests reads back.
+std::string to_string(const Request& request);
+
+/// Empty if the request changes nothing in the planner.
+Adjust adjustment(const Request& request);
+
+/// What the request would run on the queue's device, and that device as the planner saw it.
+struct PlannedRequest {
+  Device device;
+  Plan plan;
+};
+PlannedRequest plan_request(cl_command_queue queue, const Request& request, bool list_candidates = false);
+
+/// The arithmetic of a matrix product or solve, or else the bytes that a call must move.
+struct Work {
+  double amount = 0;
+  bool flops = false;
+};
+Work work_of(const Arguments& arguments);
+
+}  // namespace kiln
