@@ -5,6 +5,7 @@
 #include "blas/validate.hpp"
 #include "kernels/convolution.hpp"
 #include "kernels/reduce.hpp"
+#include "plan/level12/walks.hpp"
 
 namespace kiln {
 namespace {
@@ -96,6 +97,15 @@ void check_matcopy(const Call& call) {
   const View& a = call.operands[0];
   require_type(call, 1, a.type);
   require_size(call, 1, a.rows, a.cols);
+  // A triangle may be copied to another that lies the same way.
+  const auto outline = [](const View& view) {
+    return std::tuple(view.lower, view.upper, view.outside, view.diagonal, is_packed(view),
+                      lies_by_rows(view));
+  };
+  if (is_triangle(a) && a.outside == Outside::zero && a.diagonal == Diagonal::stored && !is_packed(a) &&
+      outline(a) == outline(call.operands[1])) {
+    return;
+  }
   for (std::size_t index = 0; index < 2; ++index) {
     if (!is_general(call.operands.at(index))) refuse(call, index, Fault::value, "must be a general matrix");
   }
@@ -146,12 +156,9 @@ void require_dense(const Call& call, std::size_t index, Index elements) {
 }
 
 void check_convolution(const Call& call) {
-  check_geometry(call);
-  const Convolution& geometry = call.convolution;
-  const Index pixels = product({output_size(geometry, 0), output_size(geometry, 1)});
-  const Index depth = product({geometry.channels, geometry.kernel[0], geometry.kernel[1]});
+  const auto [elements, pixels, depth] = patch_sizes(call);
   const std::size_t image = call.operation == Operation::col2im ? 1 : 0;
-  require_dense(call, image, product({geometry.channels, geometry.image[0], geometry.image[1]}));
+  require_dense(call, image, elements);
   if (call.operation != Operation::convgemm) return require_dense(call, 1 - image, product({pixels, depth}));
   const Index kernels = ceil_div(product({call.operands[1].rows, call.operands[1].cols}), depth);
   require_dense(call, 1, product({kernels, depth}));
@@ -159,6 +166,14 @@ void check_convolution(const Call& call) {
 }
 
 }  // namespace
+
+PatchSizes patch_sizes(const Call& call) {
+  check_geometry(call);
+  const Convolution& geometry = call.convolution;
+  return {product({geometry.channels, geometry.image[0], geometry.image[1]}),
+          product({output_size(geometry, 0), output_size(geometry, 1)}),
+          product({geometry.channels, geometry.kernel[0], geometry.kernel[1]})};
+}
 
 void check_level12(const Call& call) {
   switch (call.operation) {

@@ -28,4 +28,13 @@ void require_type(const Call& call, std::size_t index, Type type);
 void check_level12(const Call& call);
 void check_level3(Call& call);
 
+/// The elements of one image, the pixels of its output, and the elements of one patch.
+struct PatchSizes {
+  Index image;
+  Index pixels;
+  Index depth;
+};
+/// Checks the call's geometry. A size that is out of range comes out as max_extent + 1.
+PatchSizes patch_sizes(const Call& call);
+
 }  // namespace kiln

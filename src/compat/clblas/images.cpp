@@ -1,5 +1,6 @@
 #include "clblas/images.hpp"
 
+#include <cstdlib>
 #include <map>
 
 #include "blas/submit.hpp"
@@ -13,6 +14,7 @@ struct Image {
   std::shared_ptr<Workspace> workspace;
   cl_mem memory;  // The workspace's pool owns it.
   ImageSize size;
+  bool demanded;  // Products must use images, and not only where the planner would.
 };
 
 struct Registry {
@@ -43,6 +45,16 @@ std::shared_ptr<Workspace> first_with_images(cl_context context) {
   return nullptr;
 }
 
+/// How programs ask clBLAS for its image-backed kernels.
+bool images_demanded() {
+  constexpr std::array names{"AMD_CLBLAS_GEMM_IMPLEMENTATION", "AMD_CLBLAS_TRMM_IMPLEMENTATION",
+                             "AMD_CLBLAS_TRSM_IMPLEMENTATION"};
+  return std::any_of(names.begin(), names.end(), [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && std::string_view(value) == "1";
+  });
+}
+
 }  // namespace
 
 cl_ulong add_image(cl_context context, std::size_t width, std::size_t height) {
@@ -57,7 +69,7 @@ cl_ulong add_image(cl_context context, std::size_t width, std::size_t height) {
   cl_mem memory = workspace->scratch().pin_image(size);
   const auto id = static_cast<cl_ulong>(reinterpret_cast<std::uintptr_t>(memory));
   const std::lock_guard lock(registry().mutex);
-  registry().images.emplace(id, Image{std::move(workspace), memory, size});
+  registry().images.emplace(id, Image{std::move(workspace), memory, size, images_demanded()});
   registry().used = true;
   return id;
 }
@@ -78,13 +90,14 @@ void forget_images() {
 
 Event submit_with_images(cl_command_queue queue, const Call& call, const Options& options) {
   if (!registry().used) return submit(queue, call, options);
-  return submit_adjusted(queue, call, options, [queue](Device& device, Policy&) {
+  return submit_adjusted(queue, call, options, [queue](Device& device, Policy& policy) {
     const QueueInfo info = inspect(queue);
     const std::lock_guard lock(registry().mutex);
     for (const auto& [id, image] : registry().images) {
       if (image.workspace->context() != info.context || image.workspace->device_id() != info.device) continue;
       device.image_width = std::min(device.image_width, image.size.width);
       device.image_height = std::min(device.image_height, image.size.height);
+      if (image.demanded && policy.forced.empty()) policy.forced = {{Family::matmul, Pipeline::image}};
     }
   });
 }

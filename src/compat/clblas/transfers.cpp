@@ -23,11 +23,12 @@ std::pair<std::size_t, std::size_t> along_and_across(clblasOrder layout, std::si
   return layout == clblasColumnMajor ? std::pair(rows, cols) : std::pair(cols, rows);
 }
 
-/// A region that is not empty, at one place, in the terms of OpenCL's rectangle commands. All are bytes.
+/// A region that is not empty, at one place, in the terms of OpenCL's rectangle commands.
 struct Lines {
-  Triple origin{};
+  Triple origin{};  // Bytes, then lines. Drivers judge overlap by these two, so the first is below the pitch.
   Triple extent{};
   std::size_t pitch = 0;
+  std::size_t begin = 0;
   std::size_t end = 0;
 
   Lines(const Region& region, const Place& place) {
@@ -36,15 +37,16 @@ struct Lines {
     const auto [length, count] = along_and_across(region.layout, region.rows, region.cols);
     const auto [position, line] = along_and_across(region.layout, place.row, place.col);
     require(region.element_size > 0 && (count == 1 || place.ld >= length));
-    const std::size_t first = multiply_add(line, place.ld, multiply_add(position, 1, place.offset));
-    origin = {multiply_add(first, region.element_size), 0, 0};
+    begin = multiply_add(multiply_add(line, place.ld, multiply_add(position, 1, place.offset)),
+                         region.element_size);
     extent = {multiply_add(length, region.element_size), count, 1};
     pitch = count == 1 ? extent[0] : multiply_add(place.ld, region.element_size);
-    end = multiply_add(count - 1, pitch, multiply_add(extent[0], 1, origin[0]));
+    end = multiply_add(count - 1, pitch, multiply_add(extent[0], 1, begin));
+    origin = {begin % pitch, begin / pitch, 0};
   }
 
   [[nodiscard]] bool contiguous() const { return pitch == extent[0]; }
-  [[nodiscard]] std::size_t bytes() const { return end - origin[0]; }
+  [[nodiscard]] std::size_t bytes() const { return end - begin; }
 };
 
 /// Bad arguments are the driver's to find here, so its statuses are not worth a message.
@@ -79,20 +81,22 @@ bool waits_for_user(const Submission& how) {
          std::any_of(how.wait_list, how.wait_list + how.wait_count, is_unset_user_event);
 }
 
-/// Fills the first line, then doubles what is filled: OpenCL has no fill for rectangles.
+/// OpenCL has no fill for rectangles, so this fills some lines of a buffer of its own and copies those.
 cl_int fill_lines(const Lines& lines, cl_mem buffer, const void* pattern, std::size_t element_size,
                   const Submission& how, cl_event* event) {
-  const std::size_t count = lines.contiguous() ? 1 : lines.extent[1];
-  relay(clEnqueueFillBuffer(how.queue, buffer, pattern, element_size, lines.origin[0],
-                            count == 1 ? lines.bytes() : lines.extent[0], how.wait_count, how.wait_list,
-                            event));
-  for (std::size_t filled = 1; filled < count; filled *= 2) {
+  constexpr std::size_t most_bytes = std::size_t{16} << 20;
+  const auto [length, count, depth] = lines.extent;
+  const std::size_t at_once = std::clamp<std::size_t>(most_bytes / length, 1, count);
+  const MemoryHandle filled = create_buffer(inspect(how.queue).context, index(at_once * length));
+  relay(clEnqueueFillBuffer(how.queue, filled, pattern, element_size, 0, at_once * length, how.wait_count,
+                            how.wait_list, event));
+  for (std::size_t first = 0; first < count; first += at_once) {
     const Event owner(*event);
     cl_event previous = owner;
-    const Triple to{lines.origin[0] + filled * lines.pitch, 0, 0};
-    const Triple extent{lines.extent[0], std::min(filled, count - filled), 1};
-    relay(clEnqueueCopyBufferRect(how.queue, buffer, buffer, lines.origin.data(), to.data(), extent.data(),
-                                  lines.pitch, 0, lines.pitch, 0, 1, &previous, event));
+    const Triple to{lines.origin[0], lines.origin[1] + first, 0};
+    const Triple extent{length, std::min(at_once, count - first), depth};
+    relay(clEnqueueCopyBufferRect(how.queue, filled, buffer, Triple{}.data(), to.data(), extent.data(),
+                                  length, 0, lines.pitch, 0, 1, &previous, event));
   }
   return CL_SUCCESS;
 }
@@ -150,6 +154,10 @@ clblasStatus copy_region(const Region& region, cl_mem source, const Place& from,
   return transfer(region, how, [&](cl_event* event) {
     const Lines a(region, from);
     const Lines b(region, to);
+    if (a.contiguous() && b.contiguous()) {
+      return clEnqueueCopyBuffer(how.queue, source, destination, a.begin, b.begin, a.bytes(), how.wait_count,
+                                 how.wait_list, event);
+    }
     return clEnqueueCopyBufferRect(how.queue, source, destination, a.origin.data(), b.origin.data(),
                                    a.extent.data(), a.pitch, 0, b.pitch, 0, how.wait_count, how.wait_list,
                                    event);
@@ -160,6 +168,10 @@ clblasStatus fill_region(const Region& region, cl_mem buffer, const Place& to, c
                          const Submission& how) noexcept {
   return transfer(region, how, [&](cl_event* event) {
     const Lines lines(region, to);
+    if (lines.contiguous()) {
+      return clEnqueueFillBuffer(how.queue, buffer, pattern, region.element_size, lines.begin, lines.bytes(),
+                                 how.wait_count, how.wait_list, event);
+    }
     // The driver would notice a short buffer only after the first lines were filled.
     std::size_t capacity = 0;
     relay(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof capacity, &capacity, nullptr));

@@ -1,6 +1,6 @@
 #include "clblast/adapter.hpp"
 
-#include "runtime/opencl.hpp"
+#include "blas/validate.hpp"
 
 namespace kiln::compat::blast {
 namespace {
@@ -55,8 +55,28 @@ auto read_list(const void* list, Index count, std::size_t size, const Convert& c
 }
 
 Call to_call(const Convolved& given) {
-  (void)given;
-  throw Error(Fault::value, "not yet");
+  if (given.mode > KernelMode::convolution)
+    throw Error(Fault::value, "the kernel mode is unknown", "kernel_mode");
+  Call call{.operation = given.operation,
+            .convolution = {given.channels,
+                            {given.height, given.width},
+                            {given.kernel_h, given.kernel_w},
+                            {given.pad_h, given.pad_w},
+                            {given.stride_h, given.stride_w},
+                            {given.dilation_h, given.dilation_w},
+                            given.mode == KernelMode::convolution}};
+  const PatchSizes sizes = patch_sizes(call);
+  const OperationInfo& operation = info(given.operation);
+  for (std::size_t index = 0; index < operation.operand_count(); ++index) {
+    const std::string_view name = operation.roles.at(index).name;
+    const Index rows = name == "image" ? sizes.image : name == "weights" ? sizes.depth : sizes.pixels;
+    const Index cols = name == "image" ? 1 : name == "columns" ? sizes.depth : given.kernels;
+    const Placement& at = given.operands.at(index);
+    View& view = call.operands.at(index);
+    view = View::dense(given.type, at.buffer, rows, cols, Layout::column_major, rows, at.offset, name);
+    if (name != "weights") view = view.batched(given.batch, std::min(cols, View::unbounded / rows) * rows);
+  }
+  return call;
 }
 
 }  // namespace

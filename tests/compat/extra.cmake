@@ -1,0 +1,13 @@
+if(NOT TARGET clBLAS)
+  set_target_properties(${test} PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_tests_properties(${area} PROPERTIES DISABLED ON)
+  return()
+endif()
+target_link_libraries(${test} PRIVATE clBLAS clblast)
+
+set(here ${CMAKE_CURRENT_LIST_DIR})
+add_test(NAME compat_package COMMAND bash ${here}/package.sh ${PROJECT_BINARY_DIR})
+foreach(library clBLAS clblast)
+  add_test(NAME compat_pygpu_${library} COMMAND bash ${here}/pygpu.sh $<TARGET_LINKER_FILE:${library}>)
+  set_tests_properties(compat_pygpu_${library} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
