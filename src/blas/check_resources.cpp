@@ -91,7 +91,10 @@ bool overwrites_output(const Call& call) {
 
 void check_resources(Call& call, const Options& options, const QueueInfo& queue, const Device& device) {
   const OperationInfo& operation = info(call.operation);
-  for (std::size_t index = 0; index < operation.operand_count(); ++index) {
+  // The matrix comes first, as in clBLAS and CLBlast, although a rank update lists it last.
+  const std::size_t first = call.operation == Operation::rank1 || call.operation == Operation::rank2 ? 2 : 0;
+  for (std::size_t turn = 0; turn < operation.operand_count(); ++turn) {
+    const std::size_t index = (first + turn) % operation.operand_count();
     const Access access = operation.roles.at(index).access;
     Use use{operand_name(call, index),
             access == Access::read || (access == Access::update && !overwrites_output(call)),

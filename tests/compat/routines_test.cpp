@@ -97,6 +97,10 @@ TEST_F(Both, EachFaultOfEachOperandHasItsStatus) {
   expect(Routine::gemv, 1, clblasInvalidVecX, clblasInvalidIncX, clblasInsufficientMemVecX);
   expect(Routine::ger, 1, clblasInvalidVecY, clblasInvalidIncY, clblasInsufficientMemVecY);
 
+  Arguments nowhere = legal(Routine::ger);
+  for (Placement& at : nowhere.operands) at.buffer = nullptr;
+  EXPECT_EQ(statuses(nowhere), twice(clblasInvalidMatA));
+
   Arguments right = legal(Routine::symm);
   right.side = Side::right;
   right.operands[0].buffer = nullptr;

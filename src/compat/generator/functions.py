@@ -8,7 +8,21 @@ from routines import Routine
 CORE_TYPES = {"S": "f32", "D": "f64", "C": "c32", "Z": "c64", "H": "f16"}
 REAL_TYPES = {"S": "float", "D": "double", "C": "float", "Z": "double", "H": "cl_half"}
 # The fields of kiln::Arguments that a word of the same name fills, in their order.
-FIELDS = ["layout", "side", "triangle", "trans_a", "trans_b", "diagonal", "m", "n", "k", "kl", "ku", "alpha", "beta"]
+FIELDS = [
+    "layout",
+    "side",
+    "triangle",
+    "trans_a",
+    "trans_b",
+    "diagonal",
+    "m",
+    "n",
+    "k",
+    "kl",
+    "ku",
+    "alpha",
+    "beta",
+]
 
 Parameter = tuple[str, str]  # Its type and its name.
 
@@ -82,7 +96,9 @@ def parameters(routine: Routine, interface: Interface, element: str, real: str) 
             result.append((f"const {scalar}*", f"{name}s") if "list" in kinds else (scalar, name))
         elif is_operand(kinds):
             result.append(("cl_mem", name))
-            result.append(("const size_t*", f"{name}_offsets") if "list" in kinds else ("size_t", f"{name}_offset"))
+            result.append(
+                ("const size_t*", f"{name}_offsets") if "list" in kinds else ("size_t", f"{name}_offset")
+            )
             step_types = {"ld": "size_t", "inc": interface.increment, "stride": "size_t"}
             result += [(step_types[kind], f"{name}_{kind}") for kind in kinds if kind in step_types]
         elif name == "scratch":
@@ -119,7 +135,9 @@ def body(routine: Routine, interface: Interface, precision: str) -> str:
         given = ["Convolved" + braced([f"kiln::Operation::{core}", element, placements, *sizes])]
     else:
         fields = [f".routine = kiln::Routine::{core}", f".type = {element}"]
-        fields += [f".{name} = {converted(name)}" for name in FIELDS if name in words and "list" not in words[name]]
+        fields += [
+            f".{name} = {converted(name)}" for name in FIELDS if name in words and "list" not in words[name]
+        ]
         fields += [f".operands = {placements}"] + [".batch = index(batch)"] * ("batch" in words)
         given = ["kiln::Arguments" + braced(fields)]
     if "list" in words.get("alpha", []):

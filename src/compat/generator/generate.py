@@ -10,7 +10,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from functions import CLBLAS, CLBLAST_C, CLBLAST_CPP, Parameter, body, definition, parameters, prototype, wrapped
+from functions import (
+    CLBLAS,
+    CLBLAST_C,
+    CLBLAST_CPP,
+    Parameter,
+    body,
+    definition,
+    parameters,
+    prototype,
+    wrapped,
+)
 from routines import ALL, GEMM, ROUTINES, TUNERS, Routine
 from transfers import transfers
 
@@ -91,14 +101,21 @@ def temp_buffer_sizes() -> Entries:
     for precision in ALL:
         head = f"CLBlastStatusCode CLBlast{routine.c_name(precision)}"
         yield "CLBLAST_C_TEMP_SIZES", prototype(head, in_c)
-        yield "CLBLAST_C_DEFINITIONS", definition(head, in_c, "return CLBlastStatusCode(temp_size(queue, bytes));")
+        yield (
+            "CLBLAST_C_DEFINITIONS",
+            definition(head, in_c, "return CLBlastStatusCode(temp_size(queue, bytes));"),
+        )
         head = f"template <> StatusCode {routine.name}<{CLBLAST_CPP.scalar_types(precision)[0]}>"
         yield "CLBLAST_DEFINITIONS", definition(head, in_cpp, "return StatusCode(temp_size(queue, &bytes));")
 
 
 def tuners() -> Entries:
     for kernel, sizes in TUNERS.items():
-        listed = [("cl_command_queue*", "queue"), *(("size_t", size) for size in sizes), ("double", "fraction")]
+        listed = [
+            ("cl_command_queue*", "queue"),
+            *(("size_t", size) for size in sizes),
+            ("double", "fraction"),
+        ]
         listed.append(("std::unordered_map<std::string, size_t>&", "parameters"))
         yield "CLBLAST_TUNERS", "template <typename T>\n" + prototype(f"StatusCode Tune{kernel}", listed)
         for precision, name in PRECISION_NAMES.items():

@@ -47,11 +47,15 @@ TRIANGULAR_3 = "layout side triangle trans_a diagonal m n alpha a:ld b:ld"
 MIRRORED_3 = "layout side triangle m n alpha a:ld b:ld beta c:ld"
 RANK_K = "layout triangle trans_a n k"
 GEMM = "layout trans_a trans_b m n k"
-GEOMETRY = "kernel_mode channels height width kernel_h kernel_w pad_h pad_w stride_h stride_w dilation_h dilation_w"
+GEOMETRY = (
+    "kernel_mode channels height width kernel_h kernel_w pad_h pad_w stride_h stride_w dilation_h dilation_w"
+)
 
 
 def real_result(name: str, summary: str, clblas: str = FULL) -> Routine:
-    return Routine(name, ALL, "n result:at x:inc scratch", summary, clblas=clblas, complex_pattern="{R}{t}{name}")
+    return Routine(
+        name, ALL, "n result:at x:inc scratch", summary, clblas=clblas, complex_pattern="{R}{t}{name}"
+    )
 
 
 def index_result(name: str, summary: str, clblas: str = "") -> Routine:
@@ -70,7 +74,9 @@ def mirrored(prefixes: tuple[str, str, str], precisions: str, kind: str) -> list
         Routine(f"{band}mv", precisions, f"{head} k alpha a:ld {tail}", f"{product}, with k off-diagonals"),
         Routine(f"{packed}mv", precisions, f"{head} alpha a:at {tail}", f"{product} and packed"),
         Routine(f"{dense}r", precisions, f"{head} alpha:real x:inc a:ld", rank1, template="R"),
-        Routine(f"{packed}r", precisions, f"{head} alpha:real x:inc a:at", f"{rank1} and packed", template="R"),
+        Routine(
+            f"{packed}r", precisions, f"{head} alpha:real x:inc a:at", f"{rank1} and packed", template="R"
+        ),
         Routine(f"{dense}r2", precisions, f"{head} alpha {XY} a:ld", rank2),
         Routine(f"{packed}r2", precisions, f"{head} alpha {XY} a:at", f"{rank2} and packed"),
     ]

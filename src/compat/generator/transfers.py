@@ -50,4 +50,8 @@ def transfers() -> Iterator[tuple[str, list[Parameter], str]]:
             yield f"clblasStatus clblas{verb}{shape}", listed, f"{call}, true, nullptr}});"
             if (verb, shape) == ("Fill", "SubMatrix"):  # This one function takes its position as ints.
                 listed = [("int" if name in ("a_row", "a_col") else kind, name) for kind, name in listed]
-            yield f"clblasStatus clblas{verb}{shape}Async", [*listed, ("cl_event*", "event")], f"{call}, false, event}});"
+            yield (
+                f"clblasStatus clblas{verb}{shape}Async",
+                [*listed, ("cl_event*", "event")],
+                f"{call}, false, event}});",
+            )
