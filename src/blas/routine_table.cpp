@@ -68,7 +68,7 @@ constexpr RoutineInfo triangular_mv(R routine, std::string_view name, Op operati
   return {routine,
           name,
           operation,
-          operation == Op::trsv ? sd | cz : any,
+          any,
           one_triangle | band_of(storage) | takes_trans_a | takes_diagonal,
           {square("a", in, storage, triangular), vector("x", both)}};
 }
@@ -120,13 +120,13 @@ constexpr unsigned rank_k = one_triangle | takes_trans_a | takes_k | alpha_beta;
 
 // clang-format off
 constexpr auto table = std::to_array<RoutineInfo>({
-    {R::rotg, "rotg", Op::rotg, sd | cz, 0,
+    {R::rotg, "rotg", Op::rotg, any, 0,
      {element("a", both), element("b", both), element("c", out, Content::reals), element("s", out)}},
-    {R::rotmg, "rotmg", Op::rotmg, sd, 0,
+    {R::rotmg, "rotmg", Op::rotmg, real, 0,
      {element("d1", both), element("d2", both), element("x1", both), element("y1", in), param(out)}},
     {R::rot, "rot", Op::rot, any, takes_n | alpha_beta | real_alpha | real_beta,
      {vector("x", both), vector("y", both)}},
-    {R::rotm, "rotm", Op::rotm, sd, takes_n, {vector("x", both), vector("y", both), param(in)}},
+    {R::rotm, "rotm", Op::rotm, real, takes_n, {vector("x", both), vector("y", both), param(in)}},
     {R::swap, "swap", Op::swap, any, takes_n, {vector("x", both), vector("y", both)}},
     {R::scal, "scal", Op::scal, any, takes_n | takes_alpha | forward_only, {vector("x", both)}},
     {R::rscal, "rscal", Op::scal, cz, takes_n | takes_alpha | real_alpha | forward_only, {vector("x", both)}},

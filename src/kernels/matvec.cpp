@@ -83,8 +83,7 @@ class Matvec {
     Numbers beside;
     if (column_sums_) {
       across.emplace(builder_, type_, walk_.cols(), walk_.lanes);
-      for (const Value& row : starts)
-        beside.push_back(Run{row, 0, 0, 0, sums[0], {Value::truth(false)}}.beside(x_));
+      for (const Value& row : starts) beside.push_back(read_run(x_, row, walk_.run));
     }
     const Range cols = share(reached, walk_.cols());
     builder_.loop(

@@ -61,14 +61,13 @@ void walk_vector(Builder& builder, const Walk& walk, const Value& begin, const V
     visit(spaced(builder, "at", next, walk.runs, spacing), walk.run);
     builder.add_to(next, walk.runs * spacing);
   });
-  builder.loop(
-      "left", 0, walk.runs * walk.run - 1, 1,
-      [&](const Value& left) {
-        const Value at =
-            builder.let("at", next + (walk.lanes == 1 ? left : left / walk.run * spacing + left % walk.run));
-        builder.when(at < end, [&] { visit({at}, 1); });
-      },
-      Builder::rolled);
+  if (walk.runs * walk.run == 1) return;
+  const Value taken = builder.var("taken", 0);
+  builder.loop_while(next < end, [&] {
+    visit({builder.let("at", next)}, 1);
+    builder.add_to(taken, 1);
+    builder.add_to(next, choose(equal(taken % walk.run, 0), spacing - walk.run + 1, 1));
+  });
 }
 
 Number load_run(const Operand& operand, const Value& row, const Value& col, int run) {
@@ -77,6 +76,10 @@ Number load_run(const Operand& operand, const Value& row, const Value& col, int 
 
 void store_run(const Operand& operand, const Value& row, const Value& col, const Number& value) {
   operand.store(row, col, value, operand.form().aligned > 1);
+}
+
+Number read_run(const Operand& vector, const Value& row, int run) {
+  return guarded_run(vector, row, 0, run, false).value;
 }
 
 Number Run::times(const Number& factor) const {
@@ -98,8 +101,7 @@ Run Run::off_diagonal() const {
 }
 
 Number Run::beside(const Operand& vector) const {
-  if (plain()) return load_run(vector, row, 0, value.width());
-  return guarded_run(vector, row, 0, value.width(), false).value;
+  return plain() ? load_run(vector, row, 0, value.width()) : read_run(vector, row, value.width());
 }
 
 Number Run::above(const Operand& vector) const {

@@ -33,6 +33,8 @@ void walk_vector(Builder& builder, const Walk& walk, const Value& begin, const V
 /// Loads and stores of whole runs. A form is aligned only where its walk keeps to multiples of the run.
 Number load_run(const Operand& operand, const Value& row, const Value& col, int run);
 void store_run(const Operand& operand, const Value& row, const Value& col, const Number& value);
+/// A run of a vector, with zeros past its end.
+Number read_run(const Operand& vector, const Value& row, int run);
 
 /// Neighbouring elements of one column of a matrix.
 struct Run {

@@ -8,6 +8,9 @@
 namespace kiln {
 namespace {
 
+/// Below this size, a second launch costs a GPU more than a tenth of the time.
+constexpr Index one_launch_bytes = Index{1} << 27;
+
 /// A product as its kernel sees it.
 struct Problem {
   Product product = Product::by_rows;
@@ -38,7 +41,7 @@ Problem problem_of(const Device& device, View a, const View& x, Index batch) {
   if (mirrored && lies_by_rows(a)) a = turned();
   const bool narrow = is_banded(a) && diagonals(a) <= (device.cpu ? 8 : 40);
   // One launch that reads a small triangle twice beats two launches.
-  const bool small = a.rows * batch <= (device.cpu ? 32 : 512);
+  const bool small = a.rows * batch <= (device.cpu ? 32 : 1024);
   if (mirrored && (narrow || small)) return as_dot_products(turned(), x, batch);
   if (narrow || lies_by_rows(a)) return as_dot_products(a, x, batch);
   Problem problem{Product::by_rows, a, x, a.rows, std::clamp<Index>(diagonals(a), 1, a.cols), batch};
@@ -67,17 +70,22 @@ Strategy gpu_by_rows(const Device& device, const Problem& problem, int run) {
     return direct_strategy(Family::matvec, 32, power_of_two(problem.terms / 32, 2, 8), 1, 1, 8);
   }
   int lanes = 32;
-  if (!problem.mirrored() && ceil_div(a.rows, lanes * item_rows) * problem.batch < device.compute_units / 2 &&
-      problem.bytes() < Index{1} << 27) {
-    // Short tiles give enough groups without a second launch.
+  const bool aligned = run == widest_run(a.type);
+  const bool few_rows = ceil_div(a.rows, lanes * item_rows) * problem.batch < Index{device.compute_units} * 3;
+  if (few_rows && !is_banded(a) && (aligned || problem.bytes() < one_launch_bytes) &&
+      a.rows >= lanes * item_rows) {
+    // Tiles one cache line high give enough groups without a second launch.
     item_rows = std::max(run, widest_run(a.type) / 2);
     lanes = 8 * widest_run(a.type) / item_rows;
     columns = 8;
   }
   columns = power_of_two(problem.terms, 1, columns);
   lanes = power_of_two(ceil_div(a.rows, item_rows), 1, lanes);
-  const int teams = power_of_two(ceil_div(problem.terms, 4 * columns), 1, usual_group / lanes);
-  lanes = power_of_two(ceil_div(a.rows, item_rows), std::max(1, 32 / teams), usual_group / teams);
+  // A team takes several steps, unless the group would then be less than a warp.
+  const int most_teams = usual_group / lanes;
+  const int least_teams = power_of_two(std::min<Index>(problem.terms / columns, 128 / a.rows), 1, most_teams);
+  const int teams = power_of_two(ceil_div(problem.terms, 4 * columns), least_teams, most_teams);
+  lanes = power_of_two(ceil_div(a.rows, item_rows), 1, usual_group / teams);
   return direct_strategy(Family::matvec, lanes, teams, run, item_rows, columns);
 }
 
@@ -87,17 +95,22 @@ Strategy gpu_by_columns(const Device& device, const Problem& problem, int run) {
     const int lanes = power_of_two(problem.terms / 8, 1, 32);
     return direct_strategy(Family::matvec, lanes, usual_group / lanes, 1, 4, 1);
   }
-  int item_rows = power_of_two(a.rows, run, widest_run(a.type));
-  int columns = power_of_two(a.cols, 1, 4);
-  // With few columns, a group takes fewer of them and more of each.
-  const bool few = a.cols * problem.batch < Index{device.compute_units} * 64;
-  if (few && a.rows >= 1024) {
-    columns = std::min(columns, 2);
-    item_rows *= 4 / columns;
+  const int widest = widest_run(a.type);
+  if (a.rows >= 256 * widest) {
+    // Long pieces of each column. Narrow loads are too many to fetch x again for every column.
+    const bool few = a.cols * problem.batch < Index{device.compute_units} * 64;
+    const int columns = power_of_two(a.cols, 1,
+                                     run == widest && a.cols >= 1024 ? 1
+                                     : few && a.cols >= 1024         ? 2
+                                                                     : 4);
+    const int teams = power_of_two(a.cols / columns, 1, 4);
+    return direct_strategy(Family::matvec, 128 / teams, teams, run, widest * (columns == 1 ? 4 : 2), columns);
   }
-  const int most_lanes = usual_group / power_of_two(a.cols / columns, 1, few ? 2 : 8);
-  const int lanes = power_of_two(ceil_div(a.rows, 2 * item_rows), 1, std::min(most_lanes, 4096 / item_rows));
-  const int teams = power_of_two(ceil_div(a.cols, columns), std::max(1, 32 / lanes), usual_group / lanes);
+  const int item_rows = power_of_two(a.rows, run, widest);
+  const int columns = power_of_two(a.cols, 1, 4);
+  const int lanes = power_of_two(ceil_div(a.rows, item_rows), 1,
+                                 a.rows <= 16 ? 4 : power_of_two(a.rows / (2 * item_rows), 1, 32));
+  const int teams = power_of_two(ceil_div(a.cols, columns), 1, usual_group / lanes);
   return direct_strategy(Family::matvec, lanes, teams, run, item_rows, columns);
 }
 
@@ -130,11 +143,17 @@ Index wanted_parts(const Device& device, const Problem& problem, const Strategy&
   if (strategy.pipeline == Pipeline::panels) {
     return std::clamp<Index>(std::min(4 * units, problem.bytes() >> 19) / groups, 1, problem.terms);
   }
-  const bool uneven = is_banded(problem.a) && !problem.is_band();
   const Index steps = ceil_div(problem.terms, step);
-  const bool fills_device = groups >= (problem.bytes() < Index{1} << 27 ? units / 2 : 3 * units);
-  if (!sums_anyway && (fills_device || steps <= 8)) return 1;
-  return std::clamp<Index>((uneven ? 32 : 8) * units / groups, 1, ceil_div(steps, 2));
+  const bool short_tiles =
+      problem.product == Product::by_rows && strategy.item_n == 8 && !is_banded(problem.a);
+  const bool fills_device =
+      groups >= (short_tiles || problem.bytes() < one_launch_bytes ? units * 3 / 4 : 8 * units);
+  if (!sums_anyway && (fills_device || steps <= 8 || (steps <= 32 && problem.bytes() < one_launch_bytes / 8)))
+    return 1;
+  // Enough groups to fill the device, and more while they stay long, so that the last ones matter little.
+  const Index filling = std::min(8 * units / groups, ceil_div(steps, 2));
+  return std::max(
+      {Index{1}, filling, std::min(32 * units / groups, steps / (is_banded(problem.a) ? 4 : 16))});
 }
 
 MatvecOutput output_of(const View& y, const Scalar& alpha, const Scalar& beta) {

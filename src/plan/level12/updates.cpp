@@ -20,11 +20,11 @@ Strategy choose_tiles(Planner& planner, std::span<const View> streamed) {
       return panel_strategy(Family::map, rows, cpu_tile_elements / std::min<Index>(rows, target.rows), run);
     }
     const int item_rows = widest_run(target.type);
-    const int columns = power_of_two(target.cols, 1, 4);
-    const int least_lanes = usual_group / power_of_two(target.cols / columns, 1, 8);
-    const int lanes = power_of_two(ceil_div(target.rows, item_rows), 1, least_lanes);
+    // Tall tiles split the fewest cache lines between groups. Only a triangle's take several columns, since
+    // each tile beyond it is a group that starts for nothing.
+    const int lanes = power_of_two(ceil_div(target.rows, item_rows), 1, usual_group);
     return direct_strategy(Family::map, lanes, usual_group / lanes, aligned_run(streamed), item_rows,
-                           columns);
+                           is_banded(target) ? 2 : 1);
   };
   return choose_walk(planner, {{Family::map, target.type, target.rows, target.cols, 1, target.count},
                                aligned_run(streamed),

@@ -37,7 +37,7 @@ Index reduction_parts(const Planner& planner, const Strategy& strategy, const Sh
     parts = std::min<Index>(shape.k / step, 4096);
   } else if (parts == 0) {
     // A second stage costs as much as a few steps.
-    parts = shape.k <= 4 * step ? 1 : ceil_div(Index{device.compute_units} * 8, shape.batch);
+    parts = shape.k <= 8 * step ? 1 : ceil_div(Index{device.compute_units} * 8, shape.batch);
   }
   const Index affordable = planner.scratch_left() / (shape.batch * reduce_state_words * bytes_of(Type::i64));
   return std::max({Index{1}, std::min(parts, affordable), ceil_div(shape.k, longest_reduce_part)});
@@ -102,9 +102,8 @@ void plan_reduction(Planner& planner, const Call& call) {
       {Family::reduce, views[0].type, 1, 1, n, batch_count(call)}, aligned_run(vectors), true};
   const auto preferred = [&](bool panels) {
     if (panels) return cpu_strategy(planner.device(), Family::reduce, vectors);
-    const int item_rows = problem.aligned_run == widest_run(problem.shape.type) ? 4 * problem.aligned_run : 8;
-    return direct_strategy(Family::reduce, std::min(usual_group, 4096 / item_rows), 1, problem.aligned_run,
-                           item_rows);
+    const int item_rows = std::max(2 * widest_run(problem.shape.type), 4);
+    return direct_strategy(Family::reduce, usual_group, 1, problem.aligned_run, item_rows);
   };
   problem.preferred = std::cref(preferred);
   problem.local_bytes = [](const Walk& walk) {

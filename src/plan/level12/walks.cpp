@@ -157,7 +157,7 @@ int power_of_two(Index value, int least, int most) {
 }
 
 Form walked_form(const View& view, const Walk& walk) {
-  if (walk.run == 1 && view.cols == 1) return strided_form(view);
+  if (walk.panels() && walk.run == 1 && view.cols == 1) return strided_form(view);
   return form_of(view, walk.panels() ? 1 : walk.run);
 }
 
