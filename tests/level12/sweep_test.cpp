@@ -29,7 +29,8 @@ class Sweep : public ::testing::TestWithParam<Routine> {
       for (int round = 0; round < (rounds == nullptr ? 1 : std::atoi(rounds)); ++round) {
         const int level = info(GetParam()).level();
         const bool large = round % 2 == 0 && !device().name.starts_with("Oclgrind");
-        const Index largest = level == 1 ? (large ? 200000 : 3000) : (large ? 700 : 70);
+        const Index longest = type == Type::f16 ? 100000 : 200000;  // Longer sums do not fit in a half.
+        const Index largest = level == 1 ? (large ? longest : 3000) : (large ? 700 : 70);
         Arguments arguments = random_arguments(GetParam(), type, random, largest);
         while (round == 0 && (std::min(arguments.m, arguments.n) < 2 || arguments.alpha.is(0))) {
           arguments = random_arguments(GetParam(), type, random, largest);

@@ -155,8 +155,11 @@ struct Problem {
     if (sum.size == 0) return 0;
     const auto n = static_cast<double>(terms());
     const double arithmetic = (std::min(n, 2 * std::sqrt(n)) + 4) * epsilon * sum.size;
-    return arithmetic + operands[operand].rounding * (magnitude(sum.value) + arithmetic) +
-           operands[operand].tiniest;
+    // Solves and rotmg are judged by sums of their rounded outputs, so the rounding is in every term.
+    const double rounded = solves()                        ? sum.size
+                           : operation == Operation::rotmg ? 3 * sum.size
+                                                           : magnitude(sum.value);
+    return arithmetic + operands[operand].rounding * (rounded + arithmetic) + operands[operand].tiniest;
   }
 };
 
