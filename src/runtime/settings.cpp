@@ -8,7 +8,6 @@
 #include "kiln/error.hpp"
 
 namespace kiln {
-namespace {
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -25,6 +24,8 @@ std::optional<Index> megabytes(const char* name) {
   }
   return Index{count} << 20;
 }
+
+namespace {
 
 Settings read_settings() {
   Settings read;

@@ -17,4 +17,8 @@ struct Settings {
 /// Throws, on every call, if a variable has a value that makes no sense.
 const Settings& settings();
 
+/// One variable as text, empty if it is unset, and one that counts MiB, in bytes.
+std::string_view variable(const char* name);
+std::optional<Index> megabytes(const char* name);
+
 }  // namespace kiln
