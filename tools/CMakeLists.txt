@@ -18,3 +18,4 @@ target_link_libraries(kiln_command PRIVATE kiln_check CLI11::CLI11 nlohmann_json
 # Only checking results is hot, and CLI11 and the JSON library take long to optimise.
 target_compile_options(kiln_command PRIVATE -O0)
 set_source_files_properties(kiln/measure.cpp kiln/contestant.cpp PROPERTIES COMPILE_OPTIONS -O2)
+include(kiln/run.cmake)

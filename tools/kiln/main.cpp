@@ -8,6 +8,7 @@
 #include "bench.hpp"
 #include "call_options.hpp"
 #include "plan_text.hpp"
+#include "run.hpp"
 #include "runtime/devices.hpp"
 
 namespace kiln {
@@ -20,10 +21,12 @@ class Command {
     app_.set_version_flag("--version", KILN_VERSION);
     add_devices();
     add_bench();
+    app_.add_subcommand("run", "Run a program with its large BLAS calls on the device");
     app_.add_subcommand("worker")->group("")->callback(serve);
   }
 
   int run(int count, char** words) {
+    if (count > 1 && words[1] == std::string_view("run")) return run_offloaded({words + 2, words + count});
     try {
       app_.parse(count, words);
     } catch (const CLI::ParseError& error) {

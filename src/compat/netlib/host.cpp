@@ -1,0 +1,87 @@
+#include "netlib/host.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <link.h>
+
+#include <cstdarg>
+#include <cstdio>
+
+#include "blas/call_text.hpp"
+
+// A program's own definitions of these three take their place. These pass on to whichever they hide, so
+// that loading Kiln does not change who hears of an error.
+extern "C" {
+
+KILN_API int RowMajorStrg = 0;
+
+KILN_API void xerbla_(const char* routine, const int* position, std::size_t length) {
+  if (void* hidden = kiln::netlib::find_hidden("xerbla_"))
+    return reinterpret_cast<decltype(&xerbla_)>(hidden)(routine, position, length);
+  std::fprintf(stderr, "kiln: argument %d of %.*s is illegal\n", *position, static_cast<int>(length),
+               routine);
+}
+
+KILN_API void cblas_xerbla(int position, const char* routine, const char* form, ...) {
+  std::array<char, 512> detail{};
+  va_list values;
+  va_start(values, form);
+  std::vsnprintf(detail.data(), detail.size(), form, values);
+  va_end(values);
+  if (void* hidden = kiln::netlib::find_hidden("cblas_xerbla"))
+    return reinterpret_cast<decltype(&cblas_xerbla)>(hidden)(position, routine, "%s", detail.data());
+  std::fprintf(stderr, "kiln: argument %d of %s is illegal\n%s", position, routine, detail.data());
+}
+}
+
+namespace kiln::netlib {
+namespace {
+
+const void* library_of(const void* address) {
+  Dl_info place{};
+  return dladdr(address, &place) != 0 ? place.dli_fbase : nullptr;
+}
+
+/// A library that has the symbol stays open, so that the address stays good.
+void* find_in(const char* library, int mode, const char* symbol) {
+  void* handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL | mode);
+  if (handle == nullptr) return nullptr;
+  void* found = dlsym(handle, symbol);
+  if (found != nullptr && library_of(found) != library_of(reinterpret_cast<void*>(find_in))) return found;
+  dlclose(handle);
+  return nullptr;
+}
+
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> names;
+  const auto add = [](dl_phdr_info* library, std::size_t, void* list) {
+    if (*library->dlpi_name != '\0') static_cast<decltype(names)*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add, &names);
+  return names;
+}
+
+}  // namespace
+
+void* find_hidden(const char* symbol) {
+  if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
+  for (const std::string& library : loaded_libraries()) {
+    if (void* found = find_in(library.c_str(), RTLD_NOLOAD, symbol)) return found;
+  }
+  return nullptr;
+}
+
+void* find_in_system_blas(const char* symbol) { return find_in("libblas.so.3", 0, symbol); }
+
+void report_illegal(const Entry& entry, int position) {
+  if (entry.interface == Interface::cblas) {
+    RowMajorStrg = 0;  // The position is already that of the caller's own argument list.
+    return cblas_xerbla(position, entry.symbol, "");
+  }
+  std::string name = fmt::format("{:6}", blas_name(entry.routine, entry.type));
+  for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+  xerbla_(name.c_str(), &position, name.size());
+}
+
+}  // namespace kiln::netlib

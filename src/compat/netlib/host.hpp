@@ -1,0 +1,18 @@
+// The program's own BLAS, and its error handlers.
+#pragma once
+
+#include "netlib/entry.hpp"
+
+namespace kiln::netlib {
+
+/// The definition of `symbol` that this library hides, even in a library that was opened privately, as
+/// Python's modules are. Null if there is none.
+void* find_hidden(const char* symbol);
+
+/// For a program that has no BLAS but this library: the system's, or null.
+void* find_in_system_blas(const char* symbol);
+
+/// Tells xerbla_ or cblas_xerbla that the argument at `position` is illegal.
+void report_illegal(const Entry& entry, int position);
+
+}  // namespace kiln::netlib

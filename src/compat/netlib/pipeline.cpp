@@ -1,0 +1,183 @@
+#include "netlib/pipeline.hpp"
+
+#include <deque>
+#include <list>
+
+#include "model/operation.hpp"
+#include "model/view.hpp"
+#include "netlib/pieces.hpp"
+
+namespace kiln::netlib {
+namespace {
+
+constexpr std::size_t uploads_in_flight = 5;
+// What stays allocated between calls.
+constexpr Index spare_device_bytes = Index{2} << 30;
+constexpr Index spare_pinned_bytes = Index{512} << 20;
+
+/// An operand's copy on the device.
+struct Tile {
+  Packing packing;
+  Block block;
+  Event last_use{};
+  bool output = false;  // It stays until it is delivered.
+};
+using Tiles = std::list<Tile>;
+
+struct Transfer {
+  Block staging;
+  Event done;
+  Tiles::iterator tile{};  // Of a download.
+};
+
+bool needs_contents(const Call& call, std::size_t index) {
+  const bool product = call.operation == Operation::gemm || call.operation == Operation::rank2k;
+  if (info(call.operation).roles.at(index).access == Access::read) return !call.alpha.is(0);
+  return !product || !call.beta.is(0);
+}
+
+class Pipeline {
+ public:
+  Pipeline(Link& link, std::vector<Packing>& delivered) : link_(link), delivered_(delivered) {}
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  /// After a failure, transfers may still be using the staging memory.
+  ~Pipeline() {
+    if (tiles_.empty()) return;
+    for (cl_command_queue queue : {link_.uploads.get(), link_.compute.get(), link_.downloads.get()})
+      clFinish(queue);
+  }
+
+  /// The device works on this piece while the host delivers the one before.
+  void add(const Piece& piece) {
+    std::vector<Tiles::iterator> outputs;
+    for (const Call& step : piece) enqueue(step, outputs);
+    const std::size_t earlier = downloads_.size();
+    for (const Tiles::iterator tile : outputs) download(tile);
+    deliver(earlier);
+  }
+
+  void finish() {
+    deliver(downloads_.size());
+    while (!uploads_.empty()) retire_upload();
+    while (!tiles_.empty()) evict(tiles_.begin());
+    link_.on_device.trim(spare_device_bytes);
+    link_.pinned.trim(spare_pinned_bytes);
+  }
+
+ private:
+  void enqueue(Call step, std::vector<Tiles::iterator>& outputs) {
+    const OperationInfo& operation = info(step.operation);
+    Options options;
+    std::vector<Tiles::iterator> used;
+    for (std::size_t index = 0; index < operation.operand_count(); ++index) {
+      View& view = step.operands.at(index);
+      if (is_empty(view)) {
+        view.buffer = nullptr;
+        continue;
+      }
+      const Packing packing(view);
+      auto known = by_identity_.find(packing.identity());
+      if (known == by_identity_.end()) {
+        known = by_identity_.emplace(packing.identity(), allocate(packing, used)).first;
+        if (needs_contents(step, index)) options.wait.push_back(upload(*known->second));
+      }
+      const Tiles::iterator tile = used.emplace_back(known->second);
+      tiles_.splice(tiles_.end(), tiles_, tile);
+      view = packing.on_device(tile->block.buffer);
+      if (operation.roles.at(index).access != Access::read && !std::exchange(tile->output, true))
+        outputs.push_back(tile);
+    }
+    const Event done = submit(link_.compute, step, options);
+    check(clFlush(link_.compute), "starting a kernel");
+    for (const Tiles::iterator tile : used) tile->last_use = done;
+  }
+
+  Tiles::iterator allocate(const Packing& packing, const std::vector<Tiles::iterator>& in_use) {
+    const Index bytes = BlockPool::block_bytes(packing.bytes());
+    for (auto oldest = tiles_.begin(); tile_bytes_ + bytes > link_.device_bytes;) {
+      if (oldest == tiles_.end()) throw Error(Fault::buffer_size, "the operands do not fit on the device");
+      const auto tile = oldest++;
+      if (!tile->output && std::find(in_use.begin(), in_use.end(), tile) == in_use.end()) evict(tile);
+    }
+    tile_bytes_ += bytes;
+    return tiles_.insert(tiles_.end(),
+                         {packing, link_.on_device.take(bytes, link_.device_bytes - tile_bytes_)});
+  }
+
+  void evict(Tiles::iterator tile) {
+    tile->last_use.wait();
+    tile_bytes_ -= tile->block.bytes;
+    link_.on_device.give_back(std::move(tile->block));
+    by_identity_.erase(tile->packing.identity());
+    tiles_.erase(tile);
+  }
+
+  void retire_upload() {
+    uploads_.front().done.wait();
+    link_.pinned.give_back(std::move(uploads_.front().staging));
+    uploads_.pop_front();
+  }
+
+  cl_event upload(Tile& tile) {
+    while (!uploads_.empty() && (uploads_.size() == uploads_in_flight || has_ended(uploads_.front().done)))
+      retire_upload();
+    const Index bytes = tile.packing.bytes();
+    Transfer& transfer = uploads_.emplace_back(link_.pinned.take(bytes, spare_pinned_bytes), Event());
+    tile.packing.gather(link_.crew, transfer.staging.host.get());
+    cl_event done = nullptr;
+    check(clEnqueueWriteBuffer(link_.uploads, tile.block.buffer, CL_FALSE, 0, static_cast<std::size_t>(bytes),
+                               transfer.staging.host.get(), 0, nullptr, &done),
+          "uploading an operand");
+    tile.last_use = transfer.done = Event(done);
+    check(clFlush(link_.uploads), "starting an upload");
+    return done;
+  }
+
+  void download(Tiles::iterator tile) {
+    const Index bytes = tile->packing.bytes();
+    Transfer& transfer = downloads_.emplace_back(link_.pinned.take(bytes, spare_pinned_bytes), Event(), tile);
+    cl_event computed = tile->last_use;
+    cl_event done = nullptr;
+    check(
+        clEnqueueReadBuffer(link_.downloads, tile->block.buffer, CL_FALSE, 0, static_cast<std::size_t>(bytes),
+                            transfer.staging.host.get(), 1, &computed, &done),
+        "downloading a result");
+    transfer.done = Event(done);
+    check(clFlush(link_.downloads), "starting a download");
+  }
+
+  /// The first `count` downloads are one piece, which reaches the program whole or not at all.
+  void deliver(std::size_t count) {
+    const auto end = downloads_.begin() + static_cast<std::ptrdiff_t>(count);
+    for (auto transfer = downloads_.begin(); transfer != end; ++transfer) {
+      transfer->tile->last_use.wait();
+      transfer->done.wait();
+    }
+    for (auto transfer = downloads_.begin(); transfer != end; ++transfer)
+      delivered_.emplace_back(transfer->tile->packing).scatter(link_.crew, transfer->staging.host.get());
+    for (; count > 0; --count, downloads_.pop_front()) {
+      evict(downloads_.front().tile);
+      link_.pinned.give_back(std::move(downloads_.front().staging));
+    }
+  }
+
+  Link& link_;
+  std::vector<Packing>& delivered_;
+  Tiles tiles_;  // The least recently used first.
+  std::map<Identity, Tiles::iterator> by_identity_;
+  Index tile_bytes_ = 0;
+  std::deque<Transfer> uploads_;
+  std::deque<Transfer> downloads_;
+};
+
+}  // namespace
+
+void run_pipeline(Link& link, const Call& call, std::vector<Packing>& delivered) {
+  Pipeline pipeline(link, delivered);
+  for_each_piece(call, link.device_bytes, [&](const Piece& piece) { pipeline.add(piece); });
+  pipeline.finish();
+}
+
+}  // namespace kiln::netlib

@@ -1,0 +1,19 @@
+#include "netlib/settings.hpp"
+
+#include <fmt/core.h>
+
+#include "kiln/error.hpp"
+#include "runtime/settings.hpp"
+
+namespace kiln::netlib {
+
+Settings read_settings() {
+  constexpr std::array<std::string_view, 3> mode_names{"auto", "all", "off"};
+  const std::string_view text = variable("KILN_OFFLOAD");
+  const std::optional<Mode> mode = text.empty() ? Mode::automatic : find_name<Mode>(mode_names, text);
+  if (!mode)
+    throw Error(Fault::value, fmt::format("KILN_OFFLOAD is '{}', but must be 'auto', 'all' or 'off'", text));
+  return {*mode, megabytes("KILN_OFFLOAD_MB")};
+}
+
+}  // namespace kiln::netlib

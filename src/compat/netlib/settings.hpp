@@ -1,0 +1,20 @@
+// The environment variables of the offload library.
+#pragma once
+
+#include <optional>
+
+#include "kiln/types.hpp"
+
+namespace kiln::netlib {
+
+enum class Mode : std::uint8_t { automatic, all, off };
+
+struct Settings {
+  Mode mode = Mode::automatic;          // KILN_OFFLOAD
+  std::optional<Index> device_bytes{};  // KILN_OFFLOAD_MB
+};
+
+/// Throws if a variable has a value that makes no sense.
+Settings read_settings();
+
+}  // namespace kiln::netlib
