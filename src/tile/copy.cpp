@@ -5,14 +5,6 @@
 #include <numeric>
 
 namespace kiln {
-namespace {
-
-/// From global address %1 to local address %0. Only 16-byte copies may bypass the L1 cache.
-std::string copy_instruction(int bytes) {
-  return fmt::format("cp.async.{}.shared.global [%0], [%1], {}", bytes == 16 ? "cg" : "ca", bytes);
-}
-
-}  // namespace
 
 void read_block(const Operand& source, const Value& row, const Value& col, int run, int count,
                 const BlockSink& sink) {
@@ -91,67 +83,75 @@ Value GroupCopy::plane_offset(int plane) const {
 
 void GroupCopy::copy_by_elements(const Value& k, const Array& target) const {
   Builder& builder = source_.builder();
-  const bool raw = source_.form().general() && (layout_.planes > 1 || asynchronous_);
   const int elements = layout_.extent * layout_.depth;
   const int passes = ceil_div(elements, builder.group_size());
-  const auto copy_element = [&](const Value& element) {
-    const Value x = builder.let("x", along_k_ ? element / layout_.depth : element % layout_.extent);
-    const Value step = builder.let("step", along_k_ ? element % layout_.depth : element / layout_.extent);
-    const Value inside = builder.let("inside", source_.contains(row_ + x, k + step));
-    for (int plane = 0; plane < layout_.planes; ++plane) {
-      const Value to = layout_.index(plane, x, step);
-      if (!raw) return target.store(to, source_.read(row_ + x, k + step, inside), true);
-      const Value from = source_.index(row_ + x, k + step) + plane_offset(plane);
-      if (!asynchronous_ || is_16_bit(layout_.type)) {
-        target.store(to, source_.array().load_if(inside, from));
-        continue;
-      }
-      // A source size of zero reads nothing and writes zeros.
-      const int bytes = bytes_of(layout_.type);
-      builder.ptx({.text = fmt::format("{}, %2;", copy_instruction(bytes)),
-                   .read = {target.address(to), source_.array().address(choose(inside, from, 0)),
-                            choose(inside, bytes, 0)}});
-    }
-  };
   builder.loop(
       "pass", 0, passes, 1,
       [&](const Value& pass) {
         const Value element = builder.let("element", builder.item() + pass * builder.group_size());
-        builder.when(elements % builder.group_size() == 0 ? Value::truth(true) : element < elements,
-                     [&] { copy_element(element); });
+        builder.when(elements % builder.group_size() == 0 ? Value::truth(true) : element < elements, [&] {
+          const Value x = builder.let("x", along_k_ ? element / layout_.depth : element % layout_.extent);
+          const Value step =
+              builder.let("step", along_k_ ? element % layout_.depth : element / layout_.extent);
+          target.store(layout_.index(0, x, step),
+                       source_.read(row_ + x, k + step, source_.contains(row_ + x, k + step)), true);
+        });
       },
-      std::gcd(passes, 4));
+      std::gcd(passes, 8));
+}
+
+void GroupCopy::copy_runs(const Value& wanted, const Value& k, const Array& target, std::size_t begin,
+                          std::size_t end, bool ragged) const {
+  Builder& builder = source_.builder();
+  const bool linear = source_.form().row_growth == 0 && source_.form().col_growth == 0;
+  const Array first = source_.array().advanced("first", linear ? source_.index(row_ + x_, k + k_) : 0);
+  for (std::size_t index = begin; index < end; ++index) {
+    const Piece& piece = pieces_[index];
+    const Value row = row_ + x_ + piece.x;
+    const Value col = k + k_ + piece.k;
+    const Value from =
+        plane_offset(piece.plane) + (linear ? source_.index(piece.x, piece.k) : source_.index(row, col));
+    const Value inside = ragged ? builder.let("inside", source_.contains(row, col)) : Value::truth(true);
+    if (!asynchronous_) {
+      if (ragged) assign(builder, in_flight_[index], filled(layout_.type, 0, run_));
+      builder.when(piece.wanted && inside, [&] {
+        assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
+      });
+      continue;
+    }
+    // A predicate, unlike a branch, lets the compiler mix these with the multiplications. Only 16-byte copies
+    // may bypass the L1 cache. A source size of zero reads nothing and writes zeros.
+    const int bytes = run_ * bytes_of(layout_.type);
+    builder.ptx(
+        {.text = fmt::format("{{ .reg .pred wanted; setp.ne.b32 wanted, %2, 0; @wanted "
+                             "cp.async.{}.shared.global [%0], [%1], {}{}; }}",
+                             bytes == 16 ? "cg" : "ca", bytes, ragged ? ", %3" : ""),
+         .read = {LocalTile{target, layout_}.address(layout_.place(piece.plane, x_, k_, piece.x, piece.k)),
+                  choose(inside, first.address(from), source_.array().address(0)),
+                  convert(wanted && piece.wanted, Base::i32), choose(inside, bytes, 0)}});
+  }
 }
 
 void GroupCopy::start(const Value& wanted, const Value& k, const Array& target, int share, int shares) const {
   Builder& builder = source_.builder();
   const Value plain = builder.let("plain", wanted && is_plain(k));
-  const auto by_runs = [&] {
-    const bool linear = source_.form().row_growth == 0 && source_.form().col_growth == 0;
-    const Array first = source_.array().advanced("first", linear ? source_.index(row_ + x_, k + k_) : 0);
-    for (std::size_t index = pieces_.size() * share / shares; index < pieces_.size() * (share + 1) / shares;
-         ++index) {
-      const Piece& piece = pieces_[index];
-      const Value from =
-          plane_offset(piece.plane) +
-          (linear ? source_.index(piece.x, piece.k) : source_.index(row_ + x_ + piece.x, k + k_ + piece.k));
-      if (!asynchronous_) {
-        builder.when(piece.wanted, [&] {
-          assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
-        });
-        continue;
+  const auto awkward = [&] {
+    builder.when(wanted, [&] {
+      if (source_.form().general()) {
+        copy_runs(Value::truth(true), k, target, 0, pieces_.size(), true);
+      } else if (asynchronous_) {
+        copy_by_elements(k, target);
       }
-      // A predicate, unlike a branch, lets the compiler mix these with the multiplications.
-      builder.ptx(
-          {.text = fmt::format("{{ .reg .pred wanted; setp.ne.b32 wanted, %2, 0; @wanted {}; }}",
-                               copy_instruction(run_ * bytes_of(layout_.type))),
-           .read = {LocalTile{target, layout_}.address(layout_.place(piece.plane, x_, k_, piece.x, piece.k)),
-                    first.address(from), convert(plain && piece.wanted, Base::i32)}});
-    }
+    });
   };
-  if (!asynchronous_) return builder.when(plain, by_runs);
-  if (share == 0) builder.when(wanted && !plain, [&] { copy_by_elements(k, target); });
-  by_runs();
+  const auto plain_runs = [&] {
+    copy_runs(plain, k, target, pieces_.size() * share / shares, pieces_.size() * (share + 1) / shares,
+              false);
+  };
+  if (!asynchronous_)
+    return builder.when(plain, plain_runs, source_.form().general() ? awkward : Builder::Body());
+  if (share == 0) builder.when(!plain, awkward);
+  plain_runs();
 }
 
 void GroupCopy::finish(const Value& wanted, const Value& k, const Array& target) const {
@@ -171,8 +171,10 @@ void GroupCopy::finish(const Value& wanted, const Value& k, const Array& target)
       });
     }
   };
-  builder.when(wanted && is_plain(k), from_registers,
-               [&] { builder.when(wanted, [&] { copy_by_elements(k, target); }); });
+  builder.when(wanted, [&] {
+    builder.when(source_.form().general() ? Value::truth(true) : is_plain(k), from_registers,
+                 [&] { copy_by_elements(k, target); });
+  });
 }
 
 }  // namespace kiln

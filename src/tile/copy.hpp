@@ -15,7 +15,8 @@ void read_block(const Operand& source, const Value& row, const Value& col, int r
                 const BlockSink& sink);
 
 /// A group copies `layout.extent` rows of `source` from `row` into local tiles, one step of K at a time.
-/// A source with several planes holds them side by side within each column's stride.
+/// An aligned source's contiguous extent is a multiple of its runs. A source with several planes holds them
+/// side by side within each column's stride.
 class GroupCopy {
  public:
   /// `asynchronous` copies go by cp.async, and the caller commits and awaits them.
@@ -37,6 +38,9 @@ class GroupCopy {
 
   [[nodiscard]] Value is_plain(const Value& k) const;
   [[nodiscard]] Value plane_offset(int plane) const;
+  /// Runs [begin, end). If `ragged`, those past the matrix's edges become zeros.
+  void copy_runs(const Value& wanted, const Value& k, const Array& target, std::size_t begin, std::size_t end,
+                 bool ragged) const;
   void copy_by_elements(const Value& k, const Array& target) const;
 
   Operand source_;

@@ -22,8 +22,10 @@ void load_16_bit(Builder& builder, const LocalTile& tile, int plane, const Value
   blocks.push_back({loaded[1], loaded[3]});
 }
 
+/// Flips sign bits, which leaves the floating-point units to the products.
 Value negated(const Value& fragment) {
-  return fragment.base() == Base::u32 ? fragment ^ Value("0x80008000u", Base::u32) : -fragment;
+  if (fragment.base() == Base::u32) return fragment ^ Value("0x80008000u", Base::u32);
+  return reinterpret(reinterpret(fragment, Base::u64) ^ Value("0x8000000000000000ul", Base::u64), Base::f64);
 }
 
 void issue(Builder& builder, const MatrixInstruction& instruction, const Values& sums, const Fragments& a,

@@ -74,8 +74,12 @@ Value Output::activated(const Cell& cell, const Value& value) const {
 
 void Output::update(const std::vector<Cell>& cells) const {
   const auto fetch = [&](const Operand& from, const Cell& cell) {
-    return cell.wanted.constant() ? from.load(cell.row, cell.col, cell.sum.width(), true)
-                                  : from.read(cell.row, cell.col, cell.wanted);
+    const int run = cell.sum.width();
+    if (cell.wanted.constant()) return from.load(cell.row, cell.col, run, true);
+    if (run == 1) return from.read(cell.row, cell.col, cell.wanted);
+    Number value = var(builder_, "old", filled(from.form().type, 0, run));
+    builder_.when(cell.wanted, [&] { assign(builder_, value, from.load(cell.row, cell.col, run, true)); });
+    return value;
   };
   Numbers results;
   for (const Cell& cell : cells)
@@ -92,22 +96,29 @@ void Output::update(const std::vector<Cell>& cells) const {
     const Cell& cell = cells[index];
     Number result = results[index];
     if (spec_.activation != Activation::none) result.re = activated(cell, result.re);
-    if (spec_.c.diagonal == Diagonal::real && !cell.wanted.constant()) {
+    if (spec_.c.diagonal == Diagonal::real && !cell.wanted.constant() && result.width() == 1) {
       result = choose(equal(cell.row, cell.col), Number{result.re}, result);
     }
     builder_.when(cell.wanted, [&] { c_.store(cell.row, cell.col, result, true); });
   }
 }
 
-void Output::write_whole(const Tile& tile, const Placement& place) const {
+void Output::write_runs(const Tile& tile, const Placement& place, bool clipped) const {
   const TileLayout& layout = tile.layout();
   const Value row = builder_.let("first_row", place.row + layout.rows.base);
   const Value col = builder_.let("first_col", place.col + layout.cols.base);
   std::vector<Cell> cells;
+  const auto within = [&](const Value& at, const Value& own, const Value& end) {
+    return clipped ? builder_.let("within", at >= own && at < end) : Value::truth(true);
+  };
+  Values rows_wanted;
+  for (int i = 0; i < layout.rows.count; i += layout.rows.inner)
+    rows_wanted.push_back(within(row + layout.rows.offset(i), place.own_row, c_.rows()));
   for (int j = 0; j < layout.cols.count; ++j) {
-    for (int i = 0; i < layout.rows.count; i += layout.rows.inner) {
-      cells.push_back(
-          {row + layout.rows.offset(i), col + layout.cols.offset(j), tile.run(i / layout.rows.inner, j)});
+    const Value col_wanted = within(col + layout.cols.offset(j), place.own_col, c_.cols());
+    for (int bunch = 0; bunch < std::ssize(rows_wanted); ++bunch) {
+      cells.push_back({row + bunch * layout.rows.outer_stride, col + layout.cols.offset(j),
+                       tile.run(bunch, j), rows_wanted[bunch] && col_wanted});
       if (std::ssize(cells) < cells_in_flight) continue;
       update(cells);
       cells.clear();
@@ -175,9 +186,17 @@ void Output::write_ragged(const Tile& tile, const Placement& place) const {
 }
 
 void Output::write(const Tile& tile, const Placement& place) const {
+  // On a GPU a predicate costs next to nothing, so edges that fall between runs stay on the fast path.
+  const bool clipped = builder_.group_size() > 1;
+  Region region{place.row, place.col, place.rows, place.cols};
+  Value fast = is_whole(place, region);
+  if (clipped) {
+    region.rows = builder_.let("rows_inside", min(c_.rows() - place.row, place.rows));
+    region.cols = builder_.let("cols_inside", min(c_.cols() - place.col, place.cols));
+    fast = equal((place.row | region.rows) % tile.layout().run(), 0) && c_.is_plain(region);
+  }
   builder_.when(
-      is_whole(place, {place.row, place.col, place.rows, place.cols}), [&] { write_whole(tile, place); },
-      [&] { write_ragged(tile, place); });
+      fast, [&] { write_runs(tile, place, clipped); }, [&] { write_ragged(tile, place); });
 }
 
 }  // namespace kiln::matmul

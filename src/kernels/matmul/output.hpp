@@ -32,7 +32,7 @@ class Output {
   void write(const Tile& tile, const Placement& place) const;
 
  private:
-  /// Consecutive rows of one column. Only single elements may be unwanted.
+  /// Consecutive rows of one column.  Only a single element may lie on the diagonal.
   struct Cell {
     Value row;
     Value col;
@@ -45,7 +45,7 @@ class Output {
                             const Number& sum) const;
   [[nodiscard]] Value activated(const Cell& cell, const Value& value) const;
   void update(const std::vector<Cell>& cells) const;
-  void write_whole(const Tile& tile, const Placement& place) const;
+  void write_runs(const Tile& tile, const Placement& place, bool clipped) const;
   void write_ragged(const Tile& tile, const Placement& place) const;
 
   Builder& builder_;

@@ -18,12 +18,13 @@ constexpr double tensor_copy_rate = 73e3;
 constexpr double memory_rate = 2.2e6;
 // What each launch adds on the device, and what it takes on the host.
 constexpr double launch_gap = 2.5;
-constexpr double launch_work = 5;
+constexpr double launch_work = 7;
 
 double real(Index value) { return static_cast<double>(value); }
 double whole(double value) { return real(static_cast<Index>(value)); }
 double parts(double extent, double size) { return whole((extent - 0.5) / size) + 1; }
 
+bool suits_tensor_cores(const View& view) { return !is_16_bit(view.type) || form_of(view, 8).aligned > 1; }
 bool is_triangular(const View& view) { return is_banded(view) && view.outside == Outside::zero; }
 
 }  // namespace
@@ -48,8 +49,8 @@ Estimator::Estimator(const Planner& planner, const Product& product)
       scratch_(real(planner.scratch_left())),
       triangular_factor_(is_triangular(product.a) || is_triangular(product.b)),
       triangular_result_(is_banded(product.c)),
-      factors_aligned_(!is_16_bit(product.a.type) ||
-                       std::min(form_of(product.a, 8).aligned, form_of(product.b, 8).aligned) > 1) {}
+      a_aligned_(suits_tensor_cores(product.a)),
+      b_aligned_(suits_tensor_cores(product.b)) {}
 
 Estimate Estimator::estimate(const Strategy& strategy) const {
   return device_.cpu ? on_cpu(strategy) : on_gpu(strategy);
@@ -103,11 +104,7 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
                    whole(std::min(2048 / (costs.warps * registers), 225e3 / (loaded * s.tile_k * s.stages))),
                    1.0, 32.0);
   costs.per_tile = 1.2 + area * costs.resident * bytes_of(type) / 60e3;
-  // A factor narrower than its tile is copied element by element.
-  if (!hopper && (m_ < s.tile_m || n_ < s.tile_n)) {
-    costs.per_k *= tensor && is_double(type) ? 1.2 : 1.8;
-    if (!tensor || !is_double(type)) costs.per_step += 0.5;
-  }
+  if (!hopper && (m_ < s.tile_m || n_ < s.tile_n)) costs.per_k *= 1.1;  // Its copies are masked.
   return costs;
 }
 
@@ -131,13 +128,16 @@ Estimate Estimator::on_gpu(const Strategy& s) const {
       down * across * batch_ * (triangular_result_ ? std::min(1.0, 0.5 + 0.5 * longer_side / m_) : 1);
   const double depth = triangular_factor_ ? std::min(k_, (k_ + longer_side) / 2) : k_;
   const bool hopper = s.pipeline == Pipeline::hopper;
-  const bool packs =
-      s.bf16x3 || s.pipeline == Pipeline::image || (s.multiply == Multiply::tensor && !factors_aligned_);
-  const double launches = 1 + (packs ? 2 : 0) + (hopper || s.bf16x3 ? 1 : 0) + (s.bf16x3 ? 1 : 0);
-  const double factor_bytes = (m_ + n_) * k_ * batch_ * bytes_of(product_.a.type);
+  const auto packed = [&](bool aligned) {
+    return s.bf16x3 || s.pipeline == Pipeline::image || (s.multiply == Multiply::tensor && !aligned) ? 1 : 0;
+  };
+  const double launches =
+      1 + packed(a_aligned_) + packed(b_aligned_) + (hopper || s.bf16x3 ? 1 : 0) + (s.bf16x3 ? 1 : 0);
+  const double packed_bytes =
+      (packed(a_aligned_) * m_ + packed(b_aligned_) * n_) * k_ * batch_ * bytes_of(product_.a.type);
   // Packed factors that exceed the scratch limit are packed in parts, some more than once.
-  const double repeats = packs ? std::max(1.0, 1.5 * factor_bytes / (scratch_ + 1)) : 1;
-  const double packing = packs ? factor_bytes * (s.bf16x3 ? 2.5 : 2) / memory_rate * repeats : 0;
+  const double repeats = std::max(1.0, 1.5 * packed_bytes / (scratch_ + 1));
+  const double packing = packed_bytes * (s.bf16x3 ? 2.5 : 2) / memory_rate * repeats;
   const auto total = [&](double time, double more_launches) {
     const double count = (launches + more_launches) * repeats * repeats;
     return std::max(packing + time + count * launch_gap, count * launch_work + 0.1 * time);
@@ -155,7 +155,7 @@ Estimate Estimator::on_gpu(const Strategy& s) const {
       best = {time, {static_cast<Index>(splits), static_cast<Index>(tail_cols)}};
   };
   const double most_splits = whole(depth / std::max(64.0, 2 * costs.step));
-  if (most_splits < 2 || best.microseconds < 2.5 * launch_work) return best;
+  if (most_splits < 2 || best.microseconds < 2 * launch_work) return best;
   const double slots = units_ * costs.resident;
   for (const double wanted : {units_, slots, 2 * slots}) {
     const double splits = std::min(whole(wanted / tiles), most_splits);

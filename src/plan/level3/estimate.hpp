@@ -41,7 +41,8 @@ class Estimator {
   double scratch_;
   bool triangular_factor_;
   bool triangular_result_;
-  bool factors_aligned_;
+  bool a_aligned_;
+  bool b_aligned_;
 };
 
 }  // namespace kiln

@@ -11,10 +11,11 @@ using matmul::ViewSlot;
 constexpr double worth_packing = 1e6;
 constexpr Index bookkeeping_bytes = 2048;  // Tensor maps, the guard, and the alignment of each piece.
 
-/// Tiles move back from the far edge, which keeps runs aligned only if the extent is a multiple of theirs.
-Form factor_form(const View& view, int run, bool moves_back) {
+/// Except by tensor copies, a run is fetched whole or not at all, so none may straddle the factor's edge.
+Form factor_form(const View& view, int run, bool whole_runs) {
   Form form = form_of(view, run);
-  if (moves_back && form.contiguous == Contiguous::rows && view.rows % run != 0) form.aligned = 1;
+  if (whole_runs && (form.contiguous == Contiguous::rows ? view.rows : view.cols) % run != 0)
+    form.aligned = 1;
   return form;
 }
 
@@ -95,10 +96,10 @@ Route::Route(const Planner& planner, const Product& product, const Strategy& str
   const bool tensor = strategy.multiply == Multiply::tensor;
   const bool by_vectors = !planner.device().cpu;
   const int run = by_vectors ? widest_run(product.a.type) : 1;
-  const bool moves_back = strategy.pipeline != Pipeline::hopper;
+  const bool whole_runs = strategy.pipeline != Pipeline::hopper;
   spec = {.strategy = strategy,
-          .a = factor_form(product.a, run, moves_back),
-          .b = factor_form(product.b, run, moves_back),
+          .a = factor_form(product.a, run, whole_runs),
+          .b = factor_form(product.b, run, whole_runs),
           .output = output_spec(product, output_run(planner.device(), strategy)),
           .type = product.type(),
           .narrow_f64 = tensor && planner.device().nvidia_architecture < 90,
