@@ -17,9 +17,9 @@ enum Feature : std::uint8_t {
 using Features = unsigned;
 
 struct Device {
-  std::string name;
-  std::string vendor;
-  std::string driver;
+  std::string name{};
+  std::string vendor{};
+  std::string driver{};
   bool cpu = false;
   bool doubles = true;
   bool prefers_images = false;  // A mobile GPU, whose texture path outruns its local memory.

@@ -88,12 +88,12 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
     // GPUs without FP64 tensor cores have 16-bit ones only twice as fast as their plain arithmetic.
     if (!device_.has(feature_mma_f64)) rate /= 4;
   }
-  if (s.pipeline != Pipeline::staged && !hopper)
-    rate *= s.pipeline == Pipeline::image && device_.prefers_images ? 2 : 0.5;
+  if (s.pipeline != Pipeline::staged && !hopper) rate /= 2;
 
   Costs costs;
   costs.per_k = std::max(area * (is_complex(type) ? 4 : 1) * (s.bf16x3 ? 6 : 1) / rate,
                          loaded / (hopper ? tensor_copy_rate : load_rate));
+  if (device_.prefers_images && s.pipeline != Pipeline::image) costs.per_k *= 4;
   costs.step = s.tile_k;
   costs.per_step = tensor ? 0.5 / (s.stages - 1) : 0.3;
   costs.warps = area / item_area * (hopper ? 4 : tensor ? 1 : 1.0 / 32);
@@ -136,10 +136,10 @@ Estimate Estimator::on_gpu(const Strategy& s) const {
   const double packed_bytes =
       (packed(a_aligned_) * m_ + packed(b_aligned_) * n_) * k_ * batch_ * bytes_of(product_.a.type);
   // Packed factors that exceed the scratch limit are packed in parts, some more than once.
-  const double repeats = std::max(1.0, 1.5 * packed_bytes / (scratch_ + 1));
+  const double repeats = std::sqrt(std::max(1.0, 1.5 * packed_bytes / (scratch_ + 1)));
   const double packing = packed_bytes * (s.bf16x3 ? 2.5 : 2) / memory_rate * repeats;
   const auto total = [&](double time, double more_launches) {
-    const double count = (launches + more_launches) * repeats * repeats;
+    const double count = (launches + more_launches) * repeats * repeats * repeats;
     return std::max(packing + time + count * launch_gap, count * launch_work + 0.1 * time);
   };
   const auto split_time = [&](double some_tiles, double splits) {

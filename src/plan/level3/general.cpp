@@ -1,8 +1,49 @@
 // gemm and the rank-2k updates.
 #include "plan/level3.hpp"
-#include "plan/level3/product.hpp"
+#include "plan/level3/route.hpp"
 
 namespace kiln {
+namespace {
+
+/// Adds two products into c. A 16-bit c would round the first, so that one goes to float scratch, and joins
+/// the second as its bias.
+void plan_sum(Planner& planner, Product first, Product second) {
+  const bool fits =
+      partial_bytes(first.type(), first.m(), first.n()) * first.batch() <= planner.scratch_left() / 2;
+  const bool divisible = first.batch() > 1 || std::max(first.m(), first.n()) > smallest_part;
+  const bool could_fit =
+      partial_bytes(first.type(), smallest_part, smallest_part) <= planner.scratch_left() / 2;
+  if (first.can_accumulate() || first.k() == 0 || first.alpha.is(0) || is_empty(first.c) ||
+      !(fits || (divisible && could_fit))) {
+    second.beta = 1;
+    plan_product(planner, first);
+    return plan_product(planner, second);
+  }
+  if (fits) {
+    const Planner::ScratchScope scope(planner);
+    first.c =
+        planner.scratch(first.type(), first.m(), first.n(), first.batch(), round_up(first.m(), padded_run));
+    second.epilogue.bias = first.c;
+    first.c.lower = second.c.lower;
+    first.c.upper = second.c.upper;
+    first.beta = 0;
+    plan_product(planner, first);
+    return plan_product(planner, second);
+  }
+  for (const Index half : {0, 1}) {
+    const auto halved = [half](const Product& whole) {
+      const Index extent = whole.batch() > 1 ? whole.batch() : std::max(whole.m(), whole.n());
+      const Index start = half * (extent / 2);
+      const Index size = half == 0 ? extent / 2 : extent - start;
+      if (whole.batch() > 1) return whole.some_items(start, size);
+      return extent == whole.m() ? whole.part(start, size, 0, whole.n(), 0, whole.k())
+                                 : whole.part(0, whole.m(), start, size, 0, whole.k());
+    };
+    plan_sum(planner, halved(first), halved(second));
+  }
+}
+
+}  // namespace
 
 void plan_gemm(Planner& planner, const Call& call) {
   plan_product(planner,
@@ -15,25 +56,11 @@ void plan_rank2k(Planner& planner, const Call& call) {
   const auto mirrored = [&](const View& view) {
     return hermitian ? view.transposed().conjugated() : view.transposed();
   };
-  const Index sum_bytes = c.rows * c.cols * c.count * bytes_of(Type::f32);
-  if (is_16_bit(c.type) && !call.alpha.is(0) && call.operands[0].cols > 0 &&
-      sum_bytes <= planner.scratch_left() / 2) {
-    // The first product waits in float, so that the result is rounded once.
-    const Planner::ScratchScope scope(planner);
-    const View sums = planner.scratch(Type::f32, c.rows, c.cols, c.count);
-    const View stored =
-        sums.triangle(c.upper == 0 ? Triangle::lower : Triangle::upper, Outside::zero, Diagonal::stored);
-    plan_product(planner, {call.alpha, call.operands[0], call.operands[1], 0, stored});
-    return plan_product(planner, {call.alpha,
-                                  mirrored(call.operands[1]),
-                                  mirrored(call.operands[0]),
-                                  call.beta,
-                                  c,
-                                  {sums, Activation::none, {}}});
-  }
-  plan_gemm(planner, call);
-  plan_product(planner, {hermitian ? std::conj(call.alpha.value) : call.alpha.value,
-                         mirrored(call.operands[1]), mirrored(call.operands[0]), 1, c});
+  const View& a = call.operands[0];
+  const View& b = call.operands[1];
+  plan_sum(
+      planner, {call.alpha, a, b, call.beta, c},
+      {hermitian ? std::conj(call.alpha.value) : call.alpha.value, mirrored(b), mirrored(a), call.beta, c});
 }
 
 }  // namespace kiln
