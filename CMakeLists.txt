@@ -27,6 +27,7 @@ find_package(OpenCL REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
+include(cmake/embed_text.cmake)
 add_subdirectory(src)
 if(KILN_BUILD_COMPAT)
   add_subdirectory(src/compat)

@@ -17,6 +17,10 @@ target_include_directories(kiln_model PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(kiln_model PUBLIC fmt::fmt)
 target_link_libraries(kiln_runtime PUBLIC OpenCL::OpenCL Threads::Threads)
 
+file(GLOB tables CONFIGURE_DEPENDS plan/tables/*.txt)
+embed_text(kiln_plan tuning_tables.inc ${tables})
+set_source_files_properties(runtime/probe.cpp PROPERTIES COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
+
 # The generator runs once for each kernel, so it is built for size, which also compiles faster.
 foreach(layer emit tile kernels)
   target_compile_options(kiln_${layer} PRIVATE $<$<CONFIG:Release>:-Os>)

@@ -24,3 +24,8 @@ foreach(area ${areas})
   add_test(NAME ${area} COMMAND ${test} --gtest_brief=1)
   include(${CMAKE_CURRENT_SOURCE_DIR}/${area}/extra.cmake OPTIONAL)
 endforeach()
+
+# The user's own tuning must not change what is tested, and the tests' kernels must not crowd out the user's.
+get_property(tests DIRECTORY PROPERTY TESTS)
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT KILN_TUNING_FILE=/dev/null
+             KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache)

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "blas/call_log.hpp"
 #include "kiln/error.hpp"
+#include "runtime/log.hpp"
 
 namespace kiln {
 namespace {
@@ -182,7 +184,24 @@ View stored_view(const Arguments& arguments, std::size_t index) {
       .batched(shared ? 1 : arguments.batch, stride);
 }
 
+std::size_t blas_position(const RoutineInfo& routine, const Call& call, std::size_t index) {
+  std::size_t position = 0;
+  while (routine.operands.at(position).name != call.names.operands.at(index)) ++position;
+  return position;
+}
+
 Call to_call(const Arguments& arguments) {
+  try {
+    Call call = build_call(arguments);
+    if (logs(LogLevel::calls)) note_spelling(arguments);
+    return call;
+  } catch (const Error& error) {
+    log_detail(fmt::format("refused: {}", error.what()));
+    throw;
+  }
+}
+
+Call build_call(const Arguments& arguments) {
   const RoutineInfo& routine = info(arguments.routine);
   check_types(routine, arguments);
   check_flags(routine, arguments);

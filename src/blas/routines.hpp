@@ -139,5 +139,10 @@ View stored_view(const Arguments& arguments, std::size_t index);
 /// "k"). As in reference BLAS, a negative n is an empty vector at level 1, and level 2 refuses an increment
 /// of zero.
 Call to_call(const Arguments& arguments);
+/// The same, unseen by KILN_LOG.
+Call build_call(const Arguments& arguments);
+
+/// Which of the routine's own operands operand `index` of such a call is.
+std::size_t blas_position(const RoutineInfo& routine, const Call& call, std::size_t index);
 
 }  // namespace kiln

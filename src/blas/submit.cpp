@@ -1,13 +1,16 @@
 #include "blas/submit.hpp"
 
+#include "blas/call_log.hpp"
 #include "blas/validate.hpp"
 #include "runtime/executor.hpp"
+#include "runtime/log.hpp"
 
 namespace kiln {
 
 Event submit_adjusted(cl_command_queue queue, const Call& call, const Options& options,
-                      const Adjust& adjust) {
+                      const Adjust& adjust) try {
   Call checked = check_shapes(call);
+  if (logs(LogLevel::calls)) log_call(checked, options.math);
   const QueueInfo info = inspect(queue);
   const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
   Policy policy = default_policy(*workspace, options.math);
@@ -16,6 +19,9 @@ Event submit_adjusted(cl_command_queue queue, const Call& call, const Options& o
   const Device& device = adjusted ? *adjusted : workspace->device();
   check_resources(checked, options, info, device);
   return execute(*workspace, info, checked, options, device, std::move(policy));
+} catch (const Error& error) {
+  log_detail(std::string("refused: ") + error.what());
+  throw;
 }
 
 Event submit(cl_command_queue queue, const Call& call, const Options& options) {

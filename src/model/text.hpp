@@ -19,4 +19,15 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
   return words;
 }
 
+/// Without their endings, which may be those of any system.
+inline std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
+    text.remove_prefix(lines.back().size());
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  }
+  return lines;
+}
+
 }  // namespace kiln

@@ -85,4 +85,18 @@ Plan make_plan(const Call& call, const Device& device, const Policy& policy) {
   return planner.finish();
 }
 
+std::string summary(const Plan& plan) {
+  std::string text;
+  for (const Decision& decision : plan.decisions) {
+    const Shape& shape = decision.shape;
+    const std::string line =
+        fmt::format("{} m={} n={} k={} batch={} {}{}{}\n", name_of(shape.type), shape.m, shape.n, shape.k,
+                    shape.batch, to_string(decision.chosen), decision.tuned ? " (tuned)" : "",
+                    decision.refusal.empty() ? "" : ", in place of " + decision.refusal);
+    if (text.find(line) == std::string::npos) text += line;
+  }
+  return text + fmt::format("{} launch(es), {} bytes of scratch, {} image(s)", plan.steps.size(),
+                            plan.scratch_bytes, plan.images.size());
+}
+
 }  // namespace kiln

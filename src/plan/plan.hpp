@@ -34,6 +34,7 @@ struct Decision {
   Strategy chosen;
   std::string refusal;               // Why a forced or tuned strategy was not used.
   std::vector<Strategy> candidates;  // The legal ones, if the policy asks for them.
+  bool tuned = false;
 };
 
 struct ImageSize {
@@ -52,6 +53,8 @@ struct Plan {
   std::vector<Decision> decisions;
 };
 
+class Tuning;
+
 struct Policy {
   Math math = Math::automatic;
   Index scratch_limit = 0;  // Bytes, images included.
@@ -59,10 +62,14 @@ struct Policy {
   std::vector<Strategy> forced{};
   bool record_decisions = false;
   bool list_candidates = false;
+  const Tuning* tuning = nullptr;  // Consulted after `forced`, and before the family's own pick.
 };
 
 /// `call` must have passed check_shapes.
 Plan make_plan(const Call& call, const Device& device, const Policy& policy);
+
+/// A line for each distinct decision, and one for the launches and scratch.
+std::string summary(const Plan& plan);
 
 /// The value of one kernel parameter: a memory object, or plain bytes.
 struct MemoryArgument {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "kiln/error.hpp"
+#include "plan/tuning.hpp"
 
 namespace kiln {
 namespace {
@@ -38,6 +39,15 @@ Strategy Planner::choose(const Choice& choice) {
     }
     if (!refusal.empty()) refusal = fmt::format("{}: {}", to_string(forced), refusal);
   }
+  const Strategy* tuned =
+      chosen || policy_.tuning == nullptr ? nullptr : policy_.tuning->find(device_, choice.shape);
+  if (tuned != nullptr) {
+    const std::string objection = choice.objection(*tuned);
+    if (objection.empty()) chosen = *tuned;
+    if (!chosen && refusal.empty() && policy_.record_decisions)
+      refusal = fmt::format("{}: {}", to_string(*tuned), objection);
+  }
+  const bool took_tuned = tuned != nullptr && chosen;
   if (!chosen) chosen = choice.best(nullptr);
   if (!chosen) {
     throw Error(Fault::opencl,
@@ -45,7 +55,7 @@ Strategy Planner::choose(const Choice& choice) {
                 out_of_resources);
   }
   if (policy_.record_decisions) {
-    Decision decision{choice.shape, *chosen, refusal, {}};
+    Decision decision{choice.shape, *chosen, refusal, {}, took_tuned};
     if (policy_.list_candidates) {
       decision.candidates = choice.candidates();
       std::erase_if(decision.candidates,

@@ -29,7 +29,7 @@ class Planner {
   [[nodiscard]] const Policy& policy() const { return policy_; }
   [[nodiscard]] Plan finish() { return std::move(plan_); }
 
-  /// The forced strategy if it is legal, else the family's own pick.
+  /// The first that is legal of the forced strategy, the tuned one and the family's own pick.
   Strategy choose(const Choice& choice);
 
   /// Appends a step. Its indices are 32-bit if every view and integer allows it.

@@ -1,6 +1,9 @@
 #include "runtime/executor.hpp"
 
+#include <fmt/core.h>
+
 #include "runtime/launch.hpp"
+#include "runtime/log.hpp"
 #include "runtime/probe.hpp"
 #include "runtime/settings.hpp"
 
@@ -47,8 +50,12 @@ bool retreat(const Plan& plan, const CompiledKernel* culprit, cl_int status, Dev
 }  // namespace
 
 Policy default_policy(Workspace& workspace, Math math) {
-  return {math == Math::automatic ? settings().math : math, workspace.scratch().plan_limit(),
-          settings().strategies};
+  return {math == Math::automatic ? settings().math : math,
+          workspace.scratch().plan_limit(),
+          settings().strategies,
+          logs(LogLevel::details),
+          false,
+          &workspace.tuning()};
 }
 
 Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, const Options& options,
@@ -62,10 +69,13 @@ Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, co
     const Plan plan = make_plan(call, lesser ? *lesser : device, policy);
     if (failed_probes(workspace, features_of(workspace, plan)) != 0) continue;
 
+    if (logs(LogLevel::details)) log_detail(summary(plan));
+
     Launch launch(workspace, queue, plan);
     try {
       launch.build();
       if (launch.take_memory(over_cap)) return launch.enqueue(options);
+      log_detail("falling back: other queues hold the scratch pool");
       over_cap = true;
       policy.scratch_limit = std::min(policy.scratch_limit, reserve_bytes);
     } catch (const Error& error) {
@@ -77,6 +87,7 @@ Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, co
           !retreat(plan, launch.culprit(), error.status(), to_lessen(), policy)) {
         throw;
       }
+      log_detail(fmt::format("falling back: {}", error.what()));
     }
   }
 }

@@ -1,6 +1,8 @@
 #include "runtime/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,11 +18,16 @@ namespace {
   throw Error(Fault::value, fmt::format("{}: {}", path.string(), reason));
 }
 
-}  // namespace
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-std::string read_file(const std::filesystem::path& path, Index limit) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+File open_to_read(const std::filesystem::path& path, int flags) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | flags);
+  File file(descriptor < 0 ? nullptr : fdopen(descriptor, "rb"), std::fclose);
   if (!file) fail(path, std::strerror(errno));
+  return file;
+}
+
+std::string read_all(const File& file, const std::filesystem::path& path, Index limit) {
   std::string contents;
   std::array<char, 16384> part{};
   while (const std::size_t size = std::fread(part.data(), 1, part.size(), file.get())) {
@@ -32,6 +39,12 @@ std::string read_file(const std::filesystem::path& path, Index limit) {
   return contents;
 }
 
+}  // namespace
+
+std::string read_file(const std::filesystem::path& path, Index limit) {
+  return read_all(open_to_read(path, 0), path, limit);
+}
+
 std::string read_text(const std::filesystem::path& path, Index limit) {
   std::string text = read_file(path, limit);
   if (text.find('\0') != std::string::npos)
@@ -40,19 +53,19 @@ std::string read_text(const std::filesystem::path& path, Index limit) {
   return text;
 }
 
-std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
-    text.remove_prefix(lines.back().size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+std::string read_own_file(const std::filesystem::path& path, Index limit) {
+  const File file = open_to_read(path, O_NOFOLLOW | O_NONBLOCK);
+  struct stat status {};
+  if (fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+    fail(path, "someone else may have written the file");
   }
-  return lines;
+  return read_all(file, path, limit);
 }
 
 void replace_file(const std::filesystem::path& path, std::string_view contents) {
   std::string temporary = path.string() + ".XXXXXX";
-  const int file = mkstemp(temporary.data());
+  const int file = mkostemp(temporary.data(), O_CLOEXEC);
   if (file < 0) fail(path, std::strerror(errno));
   ssize_t written = 0;
   while (!contents.empty() && (written = write(file, contents.data(), contents.size())) > 0)

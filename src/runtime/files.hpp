@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <string>
-#include <vector>
 
 #include "kiln/types.hpp"
 
@@ -15,8 +14,8 @@ std::string read_file(const std::filesystem::path& path, Index limit);
 /// The same for UTF-8 text, without its byte-order mark.
 std::string read_text(const std::filesystem::path& path, Index limit);
 
-/// Without their endings, which may be those of any system.
-std::vector<std::string_view> lines_of(std::string_view text);
+/// The same for a regular file that nobody but the user can have written.
+std::string read_own_file(const std::filesystem::path& path, Index limit);
 
 /// Other processes see the old contents or the new, never a part. Only the user may read the new file.
 void replace_file(const std::filesystem::path& path, std::string_view contents);

@@ -1,6 +1,11 @@
 #include "runtime/probe.hpp"
 
+#include <fmt/core.h>
+
+#include "runtime/disk_cache.hpp"
 #include "runtime/launch.hpp"
+#include "runtime/log.hpp"
+#include "runtime/program.hpp"
 
 namespace kiln {
 namespace {
@@ -52,11 +57,22 @@ bool multiplies_exactly(Workspace& workspace, const Probe& probe) {
 }
 
 bool passes(Workspace& workspace, const Probe& probe) {
-  try {
-    return multiplies_exactly(workspace, probe);
-  } catch (const Error&) {
-    return false;
+  const DiskCache cache = DiskCache::of_user();
+  const std::string key =
+      fmt::format("{}\nprobe {} {}", driver_identity(workspace.device_id()), KILN_VERSION, probe.strategy);
+  std::optional<std::string> verdict = cache.load(key);
+  if (!verdict) {
+    try {
+      verdict = multiplies_exactly(workspace, probe) ? "passed" : "gave a wrong product";
+      cache.store(key, *verdict);
+    } catch (const Error& error) {
+      verdict = error.what();
+      // Other failures, such as a shortage of memory, may pass.
+      if (error.status() == CL_BUILD_PROGRAM_FAILURE) cache.store(key, *verdict);
+    }
   }
+  log_detail(fmt::format("probe of {} {}: {}", name_of(probe.type), probe.strategy, *verdict));
+  return verdict == "passed";
 }
 
 }  // namespace

@@ -2,6 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <chrono>
+
+#include "runtime/disk_cache.hpp"
+#include "runtime/log.hpp"
+#include "runtime/retarget.hpp"
+
 namespace kiln {
 namespace {
 
@@ -21,23 +27,68 @@ ProgramHandle load_binary(cl_context context, cl_device_id id, const std::string
                                nullptr);
 }
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
-
-}  // namespace
-
-ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& kernel) {
+ProgramHandle compile(cl_context context, cl_device_id id, const Kernel& kernel) {
   const char* source = kernel.source.c_str();
 
   auto program =
       create<ProgramHandle>("creating a program", clCreateProgramWithSource, context, 1, &source, nullptr);
   build(program, id, kernel);
   if ((kernel.needs & feature_hopper) == 0) return program;
-  program = load_binary(context, id, retarget_for_hopper(binary_of(program, id)));
+  program = load_binary(context, id, retarget_for_hopper(binary_of(program, id), hopper_mark));
   build(program, id, kernel);
+  return program;
+}
+
+/// Empty if the driver no longer takes the binary.
+ProgramHandle reload(cl_context context, cl_device_id id, const Kernel& kernel, const std::string& binary) {
+  try {
+    ProgramHandle program = load_binary(context, id, binary);
+    build(program, id, kernel);
+    return program;
+  } catch (const Error& error) {
+    log_detail(fmt::format("cache: {}", error.what()));
+    return {};
+  }
+}
+
+std::string cache_key(cl_device_id id, const Kernel& kernel) {
+  return fmt::format("{}\n{}\n{}", driver_identity(id), build_options, kernel.source);
+}
+
+std::string platform_text(cl_device_id id, cl_platform_info name) {
+  return query_text(clGetPlatformInfo, query<cl_platform_id>(clGetDeviceInfo, id, CL_DEVICE_PLATFORM), name);
+}
+
+}  // namespace
+
+bool caches_for_itself(cl_device_id id) {
+  return platform_text(id, CL_PLATFORM_NAME) == "Portable Computing Language";
+}
+
+void keep_program(cl_program program, cl_device_id id, const Kernel& kernel) {
+  const DiskCache cache = DiskCache::of_user();
+  try {
+    if (!cache.prepare()) return;
+    if (const std::string binary = binary_of(program, id); !binary.empty())
+      cache.store(cache_key(id, kernel), binary);
+  } catch (const Error& error) {
+    log_detail(fmt::format("cache: {}", error.what()));
+  }
+}
+
+ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& kernel) {
+  const auto start = std::chrono::steady_clock::now();
+
+  ProgramHandle program;
+  if (const std::optional<std::string> binary = DiskCache::of_user().load(cache_key(id, kernel)))
+    program = reload(context, id, kernel, *binary);
+  const bool cached = program.get() != nullptr;
+  if (!cached) {
+    program = compile(context, id, kernel);
+    if (!caches_for_itself(id)) keep_program(program, id, kernel);
+  }
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+  log_detail(fmt::format("{} {} in {:.0f} ms", cached ? "loaded" : "built", kernel.name, took.count()));
   return program;
 }
 
@@ -62,12 +113,11 @@ std::string binary_of(cl_program program, cl_device_id id) {
       static_cast<std::size_t>(std::find(devices.begin(), devices.end(), id) - devices.begin()));
 }
 
-std::string retarget_for_hopper(std::string ptx) {
-  replace_all(ptx, ".target sm_90", ".target sm_90a");
-  replace_all(ptx, hopper_mark, "");
-  // The assembler ignores setmaxnreg unless it knows how many registers a thread starts with.
-  ptx.insert(ptx.find('{', ptx.find(".entry")), ".minnctapersm 1\n");
-  return ptx;
+std::string driver_identity(cl_device_id id) {
+  std::string identity = platform_text(id, CL_PLATFORM_VERSION);
+  for (const cl_device_info name : {CL_DEVICE_VENDOR, CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
+    identity += '\n' + query_text(clGetDeviceInfo, id, name);
+  return identity;
 }
 
 }  // namespace kiln

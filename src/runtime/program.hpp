@@ -9,13 +9,20 @@ namespace kiln {
 /// Some drivers print their warnings on the program's stderr.
 inline constexpr const char* build_options = "-w";
 
-/// Throws an Error that holds the compiler's message.
+/// From the disk cache if it can, and otherwise into it. Throws an Error that holds the compiler's message.
 ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& kernel);
+
+/// PoCL has a disk cache of its own, and asking it for a binary makes it compile the kernel a second time, so
+/// build_program does not.
+bool caches_for_itself(cl_device_id id);
+
+/// Puts a built program in the disk cache.
+void keep_program(cl_program program, cl_device_id id, const Kernel& kernel);
 
 /// What the driver compiled `program` to for one device. NVIDIA's is PTX text.
 std::string binary_of(cl_program program, cl_device_id id);
 
-/// Makes PTX that was compiled for sm_90 into PTX for sm_90a, with the marked instructions uncovered.
-std::string retarget_for_hopper(std::string ptx);
+/// All that a cached binary or probe result depends on, besides its source.
+std::string driver_identity(cl_device_id id);
 
 }  // namespace kiln

@@ -4,13 +4,14 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 
 #include "kiln/error.hpp"
 
 namespace kiln {
 
 std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
+  const char* value = secure_getenv(name);
   return value == nullptr ? "" : value;
 }
 
@@ -27,6 +28,21 @@ std::optional<Index> megabytes(const char* name) {
 
 namespace {
 
+/// The path in variable `name`, or else `leaf` in one of the user's XDG folders.
+std::string user_path(const char* name, const char* xdg, std::string_view in_home, std::string_view leaf) {
+  std::error_code ignored;  // A program may change its folder later.
+  if (!variable(name).empty()) return std::filesystem::absolute(variable(name), ignored);
+  if (variable(xdg).starts_with('/')) return fmt::format("{}/{}", variable(xdg), leaf);
+  return variable("HOME").empty() ? "" : fmt::format("{}/{}/{}", variable("HOME"), in_home, leaf);
+}
+
+LogLevel log_level() {
+  const std::string_view text = variable("KILN_LOG");
+  constexpr std::array<std::string_view, 3> names{"none", "calls", "details"};
+  if (const auto level = find_name<LogLevel>(names, text.empty() ? "none" : text)) return *level;
+  throw Error(Fault::value, fmt::format("KILN_LOG is '{}', but must be 'none', 'calls' or 'details'", text));
+}
+
 Settings read_settings() {
   Settings read;
   const std::string_view math = variable("KILN_MATH");
@@ -41,6 +57,10 @@ Settings read_settings() {
     throw Error(Fault::value, fmt::format("KILN_STRATEGY: {}", error.what()));
   }
   read.scratch_bytes = megabytes("KILN_SCRATCH_MB");
+  read.log = log_level();
+  read.cache_folder = user_path("KILN_CACHE_DIR", "XDG_CACHE_HOME", ".cache", "kiln");
+  read.cache_bytes = megabytes("KILN_CACHE_MB").value_or(Index{256} << 20);
+  read.tuning_file = user_path("KILN_TUNING_FILE", "XDG_CONFIG_HOME", ".config", "kiln/tuning.txt");
   return read;
 }
 

@@ -8,10 +8,16 @@
 
 namespace kiln {
 
+enum class LogLevel : std::uint8_t { none, calls, details };
+
 struct Settings {
   Math math = Math::automatic;         // KILN_MATH
   std::vector<Strategy> strategies;    // KILN_STRATEGY
   std::optional<Index> scratch_bytes;  // KILN_SCRATCH_MB
+  LogLevel log = LogLevel::none;       // KILN_LOG
+  std::string cache_folder;            // KILN_CACHE_DIR. Empty if the user has no home.
+  Index cache_bytes = 0;               // KILN_CACHE_MB
+  std::string tuning_file;             // KILN_TUNING_FILE. Likewise.
 };
 
 /// Throws, on every call, if a variable has a value that makes no sense.

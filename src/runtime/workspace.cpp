@@ -1,6 +1,10 @@
 #include "runtime/workspace.hpp"
 
+#include <fmt/core.h>
+
 #include "runtime/devices.hpp"
+#include "runtime/files.hpp"
+#include "runtime/log.hpp"
 #include "runtime/program.hpp"
 #include "runtime/settings.hpp"
 
@@ -23,6 +27,24 @@ Registry& registry() {
 Index scratch_cap(const Device& device) {
   const Index by_default = std::min(device.memory_bytes / 8, Index{4} << 30);
   return std::min(settings().scratch_bytes.value_or(by_default), 2 * device.max_buffer_bytes);
+}
+
+/// The user's rows, then the shipped ones. Whatever cannot be read is left out.
+Tuning read_tuning(const Device& device) {
+  const std::string& path = settings().tuning_file;
+  Tuning tuning(device);
+  try {
+    std::error_code ignored;
+    TuningFile file = parse_tuning(
+        std::filesystem::is_regular_file(path, ignored) ? read_text(path, largest_tuning_file) : "");
+    for (const TuningFault& fault : file.faults)
+      log_detail(fmt::format("{}:{}: {}", path, fault.line, fault.reason));
+    tuning.add(std::move(file.rows));
+  } catch (const Error& error) {
+    log_detail(error.what());
+  }
+  tuning.add_shipped();
+  return tuning;
 }
 
 }  // namespace
@@ -58,6 +80,7 @@ Workspace::Workspace(cl_context context, cl_device_id id)
     : context_(ContextHandle::share(context)),
       id_(id),
       device_(describe_device(id)),
+      tuning_(read_tuning(device_)),
       scratch_(context, scratch_cap(device_)) {}
 
 CompiledKernel& Workspace::find(const KernelSpec& spec) {

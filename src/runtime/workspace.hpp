@@ -7,6 +7,7 @@
 #include <shared_mutex>
 #include <unordered_map>
 
+#include "plan/tuning.hpp"
 #include "runtime/scratch_pool.hpp"
 
 namespace kiln {
@@ -32,6 +33,7 @@ class Workspace {
   [[nodiscard]] cl_context context() const { return context_; }
   [[nodiscard]] cl_device_id device_id() const { return id_; }
   [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   ScratchPool& scratch() { return scratch_; }
 
   /// Generates the kernel if this is its first use.
@@ -52,6 +54,7 @@ class Workspace {
   ContextHandle context_;
   cl_device_id id_;
   Device device_;
+  Tuning tuning_;
   ScratchPool scratch_;
   std::shared_mutex kernels_mutex_;
   std::unordered_map<KernelSpec, CompiledKernel, SpecHash> kernels_;

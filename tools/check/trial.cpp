@@ -149,11 +149,8 @@ reference::Problem reference_problem(const Call& call,
 Trial::Trial(const Arguments& arguments, const Filling& filling) : arguments_(arguments) {
   const RoutineInfo& routine = info(arguments.routine);
   const Call call = check_shapes(to_call(arguments));
-  problem_ = reference_problem(call, [&](std::size_t operand) {
-    std::size_t array = 0;
-    while (routine.operands.at(array).name != call.names.operands.at(operand)) ++array;
-    return array;
-  });
+  problem_ =
+      reference_problem(call, [&](std::size_t operand) { return blas_position(routine, call, operand); });
   problem_.data = filling.data;
   problem_.seed = filling.seed;
   problem_.steady = filling.for_timing;

@@ -1,0 +1,13 @@
+# Lets `target` include `name`, which lists the text of each further file as a string literal.
+function(embed_text target name)
+  set(literals "")
+  foreach(file ${ARGN})
+    file(READ ${file} text)
+    string(APPEND literals "R\"embedded(${text})embedded\",\n")
+  endforeach()
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(WRITE ${folder}/${name}.new "${literals}")
+  file(COPY_FILE ${folder}/${name}.new ${folder}/${name} ONLY_IF_DIFFERENT)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()
