@@ -15,6 +15,10 @@ add_executable(kiln_command ${sources})
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_command PRIVATE kiln_check CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_include_directories(kiln_command PRIVATE kiln)
+set(reproducer_files check/reference/problem.hpp check/reference/inputs.hpp check/reference/outputs.hpp
+    check/reference/sampling.hpp ../src/runtime/retarget.hpp kiln/ktest/driver.hpp)
+embed_text(kiln_command reproducer_files.inc ${reproducer_files})
 # Only checking results is hot, and CLI11 and the JSON library take long to optimise.
 target_compile_options(kiln_command PRIVATE -O0)
 set_source_files_properties(kiln/measure.cpp kiln/contestant.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -74,18 +74,19 @@ bool ShapeClass::holds(const Shape& shape) const {
 TuningFile parse_tuning(std::string_view text) {
   TuningFile file;
   std::string device;
-  bool has_header = false;
+
   int number = 0;
   for (const std::string_view line : lines_of(text)) {
     ++number;
     const std::string_view content = line.substr(0, line.find('#'));
     const std::vector<std::string_view> words = split(content, blanks);
     if (words.empty()) continue;
-    if (!std::exchange(has_header, true)) {
+    if (!std::exchange(file.has_header, true)) {
       if (words == split(tuning_header, blanks)) continue;
       return {
           {},
           {{number, fmt::format("the file does not start with '{}', so none of it is used", tuning_header)}},
+          false,
           false};
     }
     try {

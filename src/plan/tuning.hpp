@@ -42,7 +42,8 @@ struct TuningFault {
 struct TuningFile {
   std::vector<TuningRow> rows;
   std::vector<TuningFault> faults;  // Lines that were left out.
-  bool known_format = true;         // If not, nothing was read.
+  bool has_header = false;
+  bool known_format = true;  // If not, nothing was read.
 };
 
 TuningFile parse_tuning(std::string_view text);

@@ -79,7 +79,7 @@ bool DiskCache::prepare() const {
 void DiskCache::store(std::string_view key, std::string_view value) const {
   if (!prepare()) return;
   try {
-    replace_file(path_of(key), encode_entry(key, value));
+    replace_file(path_of(key), encode_entry(key, value), Privacy::owner_only);
     trim();
   } catch (const Error& error) {
     log_detail(fmt::format("cache: {}", error.what()));

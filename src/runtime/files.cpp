@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 #include <memory>
+#include <random>
 
 #include "kiln/error.hpp"
 
@@ -63,10 +64,13 @@ std::string read_own_file(const std::filesystem::path& path, Index limit) {
   return read_all(file, path, limit);
 }
 
-void replace_file(const std::filesystem::path& path, std::string_view contents) {
-  std::string temporary = path.string() + ".XXXXXX";
-  const int file = mkostemp(temporary.data(), O_CLOEXEC);
+void replace_file(const std::filesystem::path& path, std::string_view contents, Privacy privacy) {
+  const std::string temporary = fmt::format("{}.{:08x}", path.string(), std::random_device()());
+  const int file = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                        privacy == Privacy::usual ? 0666 : 0600);
   if (file < 0) fail(path, std::strerror(errno));
+  if (struct stat old{}; privacy == Privacy::usual && stat(path.c_str(), &old) == 0)
+    fchmod(file, old.st_mode & 0777);
   ssize_t written = 0;
   while (!contents.empty() && (written = write(file, contents.data(), contents.size())) > 0)
     contents.remove_prefix(static_cast<std::size_t>(written));

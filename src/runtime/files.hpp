@@ -17,7 +17,10 @@ std::string read_text(const std::filesystem::path& path, Index limit);
 /// The same for a regular file that nobody but the user can have written.
 std::string read_own_file(const std::filesystem::path& path, Index limit);
 
-/// Other processes see the old contents or the new, never a part. Only the user may read the new file.
-void replace_file(const std::filesystem::path& path, std::string_view contents);
+/// `usual` keeps the permissions of the file that is replaced, or else follows the umask.
+enum class Privacy : std::uint8_t { owner_only, usual };
+
+/// Other processes see the old contents or the new, never a part.
+void replace_file(const std::filesystem::path& path, std::string_view contents, Privacy privacy);
 
 }  // namespace kiln

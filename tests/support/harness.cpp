@@ -64,7 +64,7 @@ Plan plan_placed(const Arguments& arguments, const Conditions& conditions, bool 
   policy.record_decisions = true;
   policy.list_candidates = list_candidates;
   adjustment(conditions)(posed, policy);
-  return make_plan(check_shapes(to_call(arguments)), posed, policy);
+  return make_plan(check_shapes(to_call(with_placeholder_buffers(arguments))), posed, policy);
 }
 
 /// Why a forced strategy was never used. Empty if each was.

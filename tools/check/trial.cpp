@@ -22,14 +22,6 @@ std::span<const Index> listed_offsets(const BatchLists& lists, std::size_t opera
   return operand < lists.offsets.size() ? lists.offsets.at(operand) : std::span<const Index>();
 }
 
-Index array_size(const Arguments& arguments, std::size_t operand) {
-  const View view = stored_view(arguments, operand);
-  const std::span<const Index> offsets = listed_offsets(arguments.lists, operand);
-  if (offsets.empty()) return std::max<Index>(1, footprint(view).last + 1);
-  return std::max<Index>(
-      1, footprint(view.batched(1, 0)).last + 1 + *std::max_element(offsets.begin(), offsets.end()));
-}
-
 reference::Operand reference_operand(const View& view, Access access, std::span<const Index> offsets) {
   return {.access = static_cast<reference::Access>(access),
           .offset = view.offset,
@@ -67,6 +59,14 @@ std::vector<reference::Number> scalars(const Scalar& one, std::span<const std::c
 }
 
 }  // namespace
+
+Index array_size(const Arguments& arguments, std::size_t operand) {
+  const View view = stored_view(arguments, operand);
+  const std::span<const Index> offsets = listed_offsets(arguments.lists, operand);
+  if (offsets.empty()) return std::max<Index>(1, footprint(view).last + 1);
+  return std::max<Index>(
+      1, footprint(view.batched(1, 0)).last + 1 + *std::max_element(offsets.begin(), offsets.end()));
+}
 
 Index item_span(const Arguments& arguments, std::size_t operand) {
   const Footprint stored = footprint(stored_view(arguments, operand).batched(1, 0));
@@ -127,8 +127,8 @@ HostArray HostArray::expanded() const {
   return whole;
 }
 
-reference::Problem reference_problem(const Call& call,
-                                     const std::function<std::size_t(std::size_t)>& array_of) {
+reference::Problem reference_problem(const Arguments& arguments) {
+  const Call call = check_shapes(to_call(arguments));
   const Type type = arithmetic_type(call.operands[0].type);
   reference::Problem problem{.operation = static_cast<reference::Operation>(call.operation),
                              .alphas = scalars(call.alpha, call.lists.alphas, type),
@@ -141,16 +141,14 @@ reference::Problem reference_problem(const Call& call,
   for (std::size_t operand = 0; operand < operation.operand_count(); ++operand) {
     problem.operands.push_back(reference_operand(
         call.operands.at(operand), operation.roles.at(operand).access, listed_offsets(call.lists, operand)));
-    problem.operands.back().array = array_of(operand);
+    problem.operands.back().array = blas_position(info(arguments.routine), call, operand);
   }
   return problem;
 }
 
-Trial::Trial(const Arguments& arguments, const Filling& filling) : arguments_(arguments) {
+Trial::Trial(const Arguments& arguments, const Filling& filling)
+    : arguments_(arguments), problem_(reference_problem(arguments)) {
   const RoutineInfo& routine = info(arguments.routine);
-  const Call call = check_shapes(to_call(arguments));
-  problem_ =
-      reference_problem(call, [&](std::size_t operand) { return blas_position(routine, call, operand); });
   problem_.data = filling.data;
   problem_.seed = filling.seed;
   problem_.steady = filling.for_timing;

@@ -79,8 +79,8 @@ class Trial {
   std::vector<HostArray> arrays_;
 };
 
-/// `call` as the reference takes it. `array_of` numbers the array that each operand lies in.
-reference::Problem reference_problem(const Call& call,
-                                     const std::function<std::size_t(std::size_t)>& array_of);
+/// The call as the reference takes it, and the smallest array that holds one of its BLAS operands.
+reference::Problem reference_problem(const Arguments& arguments);
+Index array_size(const Arguments& arguments, std::size_t operand);
 
 }  // namespace kiln

@@ -56,11 +56,6 @@ void drop_unloaded(std::list<Racer>& racers, double timeout) {
   });
 }
 
-std::string duration(double seconds) {
-  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
-  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.1f} us", seconds * 1e6);
-}
-
 std::string rate(const Work& work, const Measurement& result) {
   if (result.outcome != Outcome::ok)
     return std::string(outcome_names.at(static_cast<std::size_t>(result.outcome)));
@@ -99,7 +94,6 @@ class Table {
     for (const auto& [name, result] : row.results) {
       if (!result.message.empty()) fmt::print("    {}: {}\n", name, result.message);
     }
-    std::fflush(stdout);
   }
 
  private:
@@ -119,8 +113,7 @@ std::optional<double> BenchRow::ratio(std::size_t peer) const {
 bool bench(const std::vector<Request>& requests, const BenchOptions& options) {
   const auto [post, device] = select_post(options.device);
   std::list<Racer> racers = start_racers(post, device, options);
-  if (const int jobs = options.jobs > 0 ? options.jobs : usual_jobs(device); jobs > 1 && requests.size() > 1)
-    build_in_parallel(post, requests, jobs, options.timeout);
+  build_ahead(post, requests, options.jobs > 0 ? options.jobs : usual_jobs(device), options.timeout);
   drop_unloaded(racers, options.timeout);
 
   const Table table(requests, options.verbose);

@@ -46,12 +46,14 @@ void CallOptions::add_to(CLI::App& app) {
 std::vector<Request> CallOptions::own_requests(const DefaultSizes& defaults) const {
   std::vector<Request> requests;
   std::set<std::string> used;
+  const bool sized =
+      !sizes_.empty() || values_.contains("m") || values_.contains("n") || values_.contains("k");
   const std::vector<std::string_view> sizes =
       sizes_.empty() ? std::vector<std::string_view>{""} : split(sizes_, ",");
   for (const std::string_view routine : split(routines_, ",")) {
     for (const std::string_view size : sizes) {
       requests.push_back({read_call(routine, size, values_, defaults, used), parse_strategies(strategy_),
-                          math_ == "plain" ? Math::plain : Math::automatic, as_gpu_});
+                          math_ == "plain" ? Math::plain : Math::automatic, as_gpu_, sized});
       check_shapes(to_call(requests.back().arguments));
     }
   }
@@ -86,7 +88,10 @@ std::vector<Request> CallOptions::parse(const std::string& line, const DefaultSi
 }
 
 std::vector<Request> CallOptions::requests(const DefaultSizes& defaults) const {
-  std::vector<Request> requests = own_requests(defaults);
+  // A line from a log may come as one quoted word.
+  const bool whole_line =
+      routines_.find_first_of(blanks) != std::string::npos && sizes_.empty() && values_.empty();
+  std::vector<Request> requests = whole_line ? parse_line(routines_, defaults) : own_requests(defaults);
   if (file_.empty()) return requests;
   const std::string text = read_text(file_ == "-" ? "/dev/stdin" : file_, largest_file);
   int number = 0;

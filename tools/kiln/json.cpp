@@ -13,7 +13,7 @@ using Json = nlohmann::json;
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peer, name, path, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Post, device, device_name, peer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Effort, seconds, hopeless)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, call, effort, build_only)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, call, effort, duty, tuning, shipped_tuning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, message, seconds, first_seconds, strategies)
 
 template <class Message>

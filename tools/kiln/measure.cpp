@@ -3,11 +3,13 @@
 #include <map>
 
 #include "check/reference/outputs.hpp"
+#include "check/reference/sampling.hpp"
 
 namespace kiln {
 namespace {
 
 constexpr Index most_terms_checked = Index{1} << 20;
+constexpr Index most_samples = 512;
 constexpr Index most_calls_in_a_batch = 4096;
 
 /// Uploads one period of the array and doubles it in place, which is far quicker than uploading it all.
@@ -36,43 +38,13 @@ Trial::Reader paged_reader(Residence& memory, const Trial& trial) {
   };
 }
 
-/// Every element of a small output. Of a large one, its corners and a random sample that favours its edges.
-std::vector<Position> positions_to_check(const reference::Problem& problem, std::size_t index) {
-  const reference::Operand& operand = problem.operands[index];
-  const Index affordable =
-      std::clamp<Index>(most_terms_checked / std::max<Index>(problem.terms(), 1), 8, 65536);
-  std::vector<Position> positions;
-  if (static_cast<double>(operand.rows) * static_cast<double>(operand.cols * problem.batch) <=
-      static_cast<double>(affordable)) {
-    problem.for_each_stored(index, [&](const Position& at) { positions.push_back(at); });
-    return positions;
-  }
-  Random random(problem.seed);
-  Position at{index};
-  for (Index sample = 0; sample < std::min<Index>(affordable, 512); ++sample) {
-    const auto pick = [&](Index low, Index high, Index corner_bit) {
-      const Index choice = sample < 4 ? (sample & corner_bit) / corner_bit : between(random, 0, 7);
-      return choice == 0 ? high : choice == 1 ? low : between(random, low, high);
-    };
-    // Checking a solve reads a whole column of the solution, so its samples share a few.
-    if (!problem.solves() || sample < 4 || sample % 256 == 4) {
-      at.item = pick(0, problem.batch - 1, 2);
-      at.col = pick(0, operand.cols - 1, 2);
-    }
-    at.row = pick(std::max<Index>(0, at.col - operand.upper),
-                  std::min(operand.rows - 1, at.col + operand.lower), 1);
-    positions.push_back(at);
-  }
-  return positions;
-}
-
 std::string first_wrong_output(const Entry& entry, const Trial& trial, bool strict) {
   reference::Problem problem = trial.problem(paged_reader(*entry.memory, trial));
   problem.index_base = entry.index_base;
   problem.any_tie = !strict;
   for (std::size_t operand = 0; operand < problem.operands.size(); ++operand) {
-    if (problem.operands[operand].access == reference::Access::read) continue;
-    for (const Position& at : positions_to_check(problem, operand)) {
+    for (const Position& at :
+         reference::positions_to_check(problem, operand, most_terms_checked, most_samples)) {
       if (const Comparison comparison = reference::compare(problem, at); !comparison.agrees())
         return trial.describe(at, comparison);
     }

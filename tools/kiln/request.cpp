@@ -33,10 +33,11 @@ std::string to_string(const Request& request) {
 }
 
 Adjust adjustment(const Request& request) {
-  if (request.strategies.empty() && !request.as_gpu) return {};
+  if (request.strategies.empty() && !request.as_gpu && !request.tuning) return {};
   return [request](Device& device, Policy& policy) {
     if (request.as_gpu) pose_as_gpu(device);
     if (!request.strategies.empty()) policy.forced = request.strategies;
+    if (request.tuning) policy.tuning = request.tuning.get();
   };
 }
 
@@ -51,8 +52,9 @@ PlannedRequest plan_request(cl_command_queue queue, const Request& request, bool
   policy.record_decisions = true;
   policy.list_candidates = list_candidates;
   if (const Adjust adjust = adjustment(request)) adjust(device, policy);
-  Plan plan = make_plan(check_shapes(to_call(request.arguments)), device, policy);
-  return {std::move(device), std::move(plan)};
+  const Arguments arguments = with_placeholder_buffers(request.arguments);
+  Plan plan = make_plan(check_shapes(to_call(arguments)), device, policy);
+  return {std::move(device), arguments, std::move(plan)};
 }
 
 Work work_of(const Arguments& arguments) {

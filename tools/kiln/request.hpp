@@ -11,6 +11,9 @@ struct Request {
   std::vector<Strategy> strategies{};
   Math math = Math::automatic;
   bool as_gpu = false;
+  // Neither of these is part of a request's text.
+  bool sized = true;                       // False if its sizes are the defaults.
+  std::shared_ptr<const Tuning> tuning{};  // In place of the user's and the shipped rows.
 };
 
 /// One line, which parse_requests reads back.
@@ -22,6 +25,7 @@ Adjust adjustment(const Request& request);
 /// What the request would run on the queue's device, and that device as the planner saw it.
 struct PlannedRequest {
   Device device;
+  Arguments arguments;  // Its buffers only tell the operands apart.
   Plan plan;
 };
 PlannedRequest plan_request(cl_command_queue queue, const Request& request, bool list_candidates = false);

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <filesystem>
 #include <iostream>
+#include <set>
 #include <system_error>
 #include <thread>
 
@@ -20,6 +21,7 @@
 #include "json.hpp"
 #include "plan_text.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/program.hpp"
 #include "runtime/workspace.hpp"
 
 namespace kiln {
@@ -66,23 +68,39 @@ class Server {
 
   Measurement run(const Task& task) {
     if (task.call.empty()) return {};
-    const Request request = CallOptions::parse(task.call).at(0);
-    if (task.build_only) {
-      const QueueInfo info = inspect(queue_);
-      const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
-      for (const Step& step : plan_request(queue_, request).plan.steps)
-        workspace->build(workspace->find(step.spec));
-      return {};
+    Request request = CallOptions::parse(task.call).at(0);
+    if (!is_kiln_) return measure(contestant_, request, task.effort, false);
+
+    const QueueInfo info = inspect(queue_);
+    const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
+    if (!task.tuning.empty()) {
+      auto tuning = std::make_shared<Tuning>(workspace->device());
+      tuning->add(parse_tuning(task.tuning).rows);
+      if (task.shipped_tuning) tuning->add_shipped();
+      request.tuning = tuning;
     }
-    Measurement result = measure(contestant_, request, task.effort, is_kiln_);
-    if (!is_kiln_) return result;
+    Measurement result =
+        task.duty == Duty::build ? Measurement() : measure(contestant_, request, task.effort, true);
     const Plan plan = plan_request(queue_, request).plan;
     result.strategies = chosen_strategies(plan);
     if (result.message.empty()) result.message = refusals(plan);
+    if (task.duty != Duty::measure) build(*workspace, plan, task.duty == Duty::keep);
     return result;
   }
 
  private:
+  static void build(Workspace& workspace, const Plan& plan, bool keep) {
+    std::set<const CompiledKernel*> seen;
+    for (const Step& step : plan.steps) {
+      CompiledKernel& kernel = workspace.find(step.spec);
+      if (!seen.insert(&kernel).second) continue;
+      workspace.build(kernel);
+      if (keep && caches_for_itself(workspace.device_id()))
+        keep_program(query<cl_program>(clGetKernelInfo, kernel.handle.get(), CL_KERNEL_PROGRAM),
+                     workspace.device_id(), kernel.generated);
+    }
+  }
+
   bool is_kiln_;
   QueueHandle queue_;
   Contestant contestant_;
@@ -149,19 +167,27 @@ Measurement Worker::run(const Task& task, double timeout_seconds) {
   return result;
 }
 
-void build_in_parallel(const Post& post, std::span<const Request> requests, int jobs,
-                       double timeout_seconds) {
+Builders::Builders(const Post& post, int jobs) {
+  for (int job = 0; jobs > 1 && job < jobs; ++job) workers_.emplace_back(post);
+}
+
+void Builders::build(std::vector<Task> tasks, double timeout_seconds) {
+  for (Task& task : tasks) task.duty = Duty::build;
   const Stopwatch watch;
   std::atomic<std::size_t> next = 0;
   std::vector<std::jthread> threads;
-  for (int job = 0; job < std::min<Index>(jobs, std::ssize(requests)); ++job) {
+  for (Worker& worker : workers_) {
     threads.emplace_back([&] {
-      Worker worker(post);
-      // A failure shows when the request is measured.
-      for (std::size_t at = next++; at < requests.size() && watch.seconds() < timeout_seconds; at = next++)
-        worker.run({.call = to_string(requests[at]), .build_only = true}, timeout_seconds - watch.seconds());
+      for (std::size_t at = next++; at < tasks.size() && watch.seconds() < timeout_seconds; at = next++)
+        worker.run(tasks[at], timeout_seconds - watch.seconds());
     });
   }
+}
+
+void build_ahead(const Post& post, std::span<const Request> requests, int jobs, double timeout_seconds) {
+  std::vector<Task> tasks;
+  for (const Request& request : requests) tasks.push_back({to_string(request)});
+  Builders(post, std::min(jobs, static_cast<int>(tasks.size()))).build(tasks, timeout_seconds);
 }
 
 void serve() {

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <list>
+
 #include "measure.hpp"
 
 namespace kiln {
@@ -22,10 +24,18 @@ std::pair<Post, Device> select_post(const std::string& wanted);
 double usual_seconds(const Device& device);
 int usual_jobs(const Device& device);
 
+enum class Duty : std::uint8_t {
+  measure,
+  build,  // Only compiles the call's kernels.
+  keep,   // Measures, then puts them in the disk cache even where a call would not.
+};
+
 struct Task {
   std::string call{};  // A Request as text. With none, the worker only says whether its library loads.
   Effort effort{};
-  bool build_only = false;
+  Duty duty = Duty::measure;
+  std::string tuning{};        // The text of a file to use in place of the user's.
+  bool shipped_tuning = true;  // Whether the shipped rows follow that file's.
 };
 
 class Worker {
@@ -49,8 +59,21 @@ class Worker {
   int socket_ = -1;
 };
 
-/// Compiles the requests' kernels in `jobs` processes at once, which leaves them in the disk cache.
-void build_in_parallel(const Post& post, std::span<const Request> requests, int jobs, double timeout_seconds);
+/// Compiles kernels in several processes at once, which leaves them in the disk cache. One job does nothing,
+/// as the worker that needs the kernels is as quick.
+class Builders {
+ public:
+  Builders(const Post& post, int jobs);
+
+  [[nodiscard]] std::size_t size() const { return std::max<std::size_t>(workers_.size(), 1); }
+  /// A failure shows when the task is measured.
+  void build(std::vector<Task> tasks, double timeout_seconds);
+
+ private:
+  std::list<Worker> workers_;
+};
+
+void build_ahead(const Post& post, std::span<const Request> requests, int jobs, double timeout_seconds);
 
 /// The worker's side, which `kiln worker` runs.
 void serve();
