@@ -2,36 +2,12 @@
 
 #include <optional>
 
-#include "kernels/map.hpp"
+#include "kernels/matvec_output.hpp"
 
 namespace kiln {
 namespace {
 
 constexpr bool is_mirrored(Product product) { return product >= Product::symmetric; }
-
-Form scratch_form(Type type) { return {.type = arithmetic_type(type)}; }
-
-class Output {
- public:
-  Output(Builder& builder, const MatvecOutput& output, const Value& item)
-      : y_(builder, "y", 2, output.y, true, item),
-        alpha_(read_scalar(builder, "alpha", 0, output.y.type, output.alpha, item)),
-        beta_(read_scalar(builder, "beta", 1, output.y.type, output.beta, item)) {}
-
-  [[nodiscard]] Value size() const { return y_.rows(); }
-
-  void write(const Value& index, const Value& part, const Number& sum) const {
-    y_.builder().when(index < size(), [&] {
-      const Number old = y_.read(index, part, !is_zero(beta_));
-      y_.store(index, part, weighted(alpha_, sum) + scaled(beta_, old));
-    });
-  }
-
- private:
-  Operand y_;
-  Number alpha_;
-  Number beta_;
-};
 
 struct Position {
   Value block;
@@ -42,8 +18,9 @@ struct Position {
 Position locate(Builder& builder, const MatvecSpec& spec) {
   const Value blocks = builder.integer("blocks", 0);
   const Value parts = builder.integer("parts", 1);
-  // Groups that run at the same time should read neighbouring memory, or have equal work in a triangle.
-  const bool blocks_first = spec.product == Product::by_rows && !spec.a.banded;
+  // GPU groups that run together should read neighbouring memory, or have equal work in a triangle. A CPU
+  // thread takes a long range of groups, so each range should have its share of every block.
+  const bool blocks_first = spec.walk.panels() || (spec.product == Product::by_rows && !spec.a.banded);
   const auto [first, rest] = split_number(builder, builder.group(), blocks_first ? blocks : parts,
                                           blocks_first ? "block" : "part", "rest");
   const auto [second, item] =
@@ -62,9 +39,9 @@ class Matvec {
         at_(locate(builder, spec)),
         a_(builder, "a", 0, spec.a, false, at_.item),
         x_(builder, "x", 1, spec.x, false, at_.item),
-        output_(builder, spec.output, at_.item) {
+        output_(builder, spec.output, at_.item, at_.part) {
     if (is_mirrored(spec.product))
-      column_sums_.emplace(builder, "column_sums", 3, scratch_form(type_), true, at_.item);
+      column_sums_.emplace(builder, "column_sums", 3, Form{.type = type_}, true, at_.item);
     if (!spec.a.banded) return;
     // The longest blocks of a triangle start first.
     const Value last_longest =
@@ -85,6 +62,8 @@ class Matvec {
       across.emplace(builder_, type_, walk_.cols(), walk_.lanes);
       for (const Value& row : starts) beside.push_back(read_run(x_, row, walk_.run));
     }
+    const GroupSums down(builder_, type_, walk_.rows(), walk_.teams);
+    const Builder::Body finish = output_.prepare(down, rows.begin);
     const Range cols = share(reached, walk_.cols());
     builder_.loop(
         "tile_col", cols.begin, cols.end, walk_.cols(),
@@ -114,12 +93,10 @@ class Matvec {
           });
         },
         Builder::rolled);
-
-    const GroupSums down(builder_, type_, walk_.rows(), walk_.teams);
-    for (int index = 0; index < walk_.runs; ++index)
+    for (int index = 0; index < walk_.runs; ++index) {
       down.put((lane + index * walk_.lanes) * walk_.run, team, sums[index]);
-    down.collect(
-        [&](const Value& output, const Number& sum) { output_.write(rows.begin + output, at_.part, sum); });
+    }
+    finish();
   }
 
   void tiles_by_columns() const {
@@ -128,38 +105,18 @@ class Matvec {
     // Columns past the edge repeat the last one, so that a ragged block still loads whole runs.
     Values cols = item_columns(builder_, walk_, first, team);
     for (Value& col : cols) col = builder_.let("col", min(col, a_.cols() - 1));
-    Range reached = rows_reached(a_, {cols.front(), cols.back() + 1});
-    reached.begin = builder_.let("aligned_begin", reached.begin - reached.begin % walk_.run);
-    const Range rows = share(reached, walk_.rows());
-    const Numbers sums = zeros("sum", walk_.columns, walk_.run);
-    builder_.loop(
-        "tile_row", rows.begin, rows.end, walk_.rows(),
-        [&, lane = lane](const Value& row) {
-          const Value plain = a_.is_plain({row, cols.front(), walk_.rows(), cols.back() - cols.front() + 1});
-          visit_tile(a_, item_rows(builder_, walk_, row, lane), cols, walk_.run, plain,
-                     [&](const std::vector<Run>& runs) {
-                       Numbers beside;
-                       for (const Run& run : runs) {
-                         if (run.across == 0) beside.push_back(run.beside(x_));
-                       }
-                       for (const Run& run : runs)
-                         add_to(builder_, sums[run.across], run.times(beside[run.down]));
-                     });
-        },
-        Builder::rolled);
-
-    if (walk_.lanes == 1) {
-      for (int index = 0; index < walk_.columns; ++index) {
-        output_.write(first + team + index * walk_.teams, at_.part, sum_lanes(builder_, sums[index]));
-      }
-      return;
-    }
     const GroupSums across(builder_, type_, walk_.cols(), walk_.lanes);
+    const Builder::Body finish = output_.prepare(across, first);
+    const Numbers sums = zeros("sum", walk_.columns, walk_.run);
+    if (spec_.a.banded && walk_.columns == 1 && walk_.run == 1) {
+      add_band(sums[0], cols[0], lane);
+    } else {
+      add_columns(sums, cols, lane);
+    }
     for (int index = 0; index < walk_.columns; ++index) {
       across.put(team + index * walk_.teams, lane, sum_lanes(builder_, sums[index]));
     }
-    across.collect(
-        [&](const Value& output, const Number& sum) { output_.write(first + output, at_.part, sum); });
+    finish();
   }
 
   void panel_by_rows() const {
@@ -183,7 +140,7 @@ class Matvec {
       }
     });
     builder_.loop("row", 0, height, 1,
-                  [&](const Value& row) { output_.write(rows.begin + row, at_.part, sums.load(row)); });
+                  [&](const Value& row) { output_.write(rows.begin + row, sums.load(row)); });
   }
 
   void panel_by_columns() const {
@@ -192,7 +149,7 @@ class Matvec {
     const Range rows = share(rows_reached(a_, cols), walk_.run);
     for_column_sets(cols, [&](const Value& col, int count) {
       const Numbers dots = sweep(rows, col, count, true, {});
-      for (int index = 0; index < count; ++index) output_.write(col + index, at_.part, dots[index]);
+      for (int index = 0; index < count; ++index) output_.write(col + index, dots[index]);
     });
   }
 
@@ -222,6 +179,52 @@ class Matvec {
     Run image = run.off_diagonal();
     if (spec_.product == Product::hermitian) image.value = conj(image.value);
     return image;
+  }
+
+  void add_columns(const Numbers& sums, const Values& cols, const Value& lane) const {
+    Range reached = rows_reached(a_, {cols.front(), cols.back() + 1});
+    reached.begin = builder_.let("aligned_begin", reached.begin - reached.begin % walk_.run);
+    const Range rows = share(reached, walk_.rows());
+    const auto add_runs = [&](const std::vector<Run>& runs) {
+      Numbers beside;
+      for (const Run& run : runs) {
+        if (run.across == 0) beside.push_back(run.beside(x_));
+      }
+      for (const Run& run : runs) add_to(builder_, sums[run.across], run.times(beside[run.down]));
+    };
+    const auto add_tile = [&](const Value& row) {
+      const Value plain = a_.is_plain({row, cols.front(), walk_.rows(), cols.back() - cols.front() + 1});
+      visit_tile(a_, item_rows(builder_, walk_, row, lane), cols, walk_.run, plain, add_runs);
+    };
+    builder_.loop("tile_row", rows.begin, rows.end, walk_.rows(), add_tile, Builder::rolled);
+  }
+
+  /// One column's stored rows are known exactly, which leaves a single test for each element.
+  void add_band(const Number& sum, const Value& col, const Value& lane) const {
+    Form form = spec_.a;
+    form.outside = Outside::zero;
+    const Operand stored(builder_, "a", 0, form, false, at_.item);
+    const auto add_rows = [&](const Operand& matrix, const Range& all) {
+      const Range rows = share(all, 1);
+      const auto add_tile = [&](const Value& first) {
+        Numbers terms;
+        for (const Value& row : item_rows(builder_, walk_, first, 0)) {
+          const Number element = matrix.read(row, col, row < rows.end);
+          terms.push_back(element * x_.read(row, 0, row < rows.end));
+        }
+        for (const Number& term : terms) add_to(builder_, sum, term);
+      };
+      builder_.loop("tile_row", rows.begin + lane, rows.end, walk_.rows(), add_tile, Builder::rolled);
+    };
+    form.banded = false;
+    add_rows(Operand(builder_, "a", 0, form, false, at_.item), rows_reached(stored, {col, col + 1}));
+    if (spec_.a.outside == Outside::zero) return;
+    form.diagonal = Diagonal::stored;
+    form.conjugate = form.conjugate != (spec_.a.outside == Outside::conjugate_mirror);
+    const Range image = rows_reached(stored.transposed(), {col, col + 1});
+    const Value below = equal(a_.lower(), 0);
+    add_rows(Operand(builder_, "a", 0, form, false, at_.item).transposed(),
+             {choose(below, col + 1, image.begin), choose(below, image.end, col)});
   }
 
   /// Takes the walk's number of columns at a time, and the last few singly.
@@ -261,7 +264,7 @@ class Matvec {
   Position at_;
   Operand a_;
   Operand x_;
-  Output output_;
+  ProductOutput output_;
   std::optional<Operand> column_sums_;
 };
 
@@ -280,45 +283,6 @@ Index local_bytes(const Walk& walk, Product product, Type type) {
   if (walk.panels()) return 0;
   return (product == Product::by_rows ? 0 : GroupSums::local_bytes(type, walk.cols(), walk.lanes)) +
          (product == Product::by_columns ? 0 : GroupSums::local_bytes(type, walk.rows(), walk.teams));
-}
-
-void generate(Builder& builder, const MatvecSumSpec& spec) {
-  const Walk& walk = spec.walk;
-  const Form form = scratch_form(spec.output.y.type);
-  builder.start("matvec_sum", walk.group_size());
-  const auto [block, item] =
-      split_number(builder, builder.group(), builder.integer("blocks", 0), "block", "item");
-  const Operand parts(builder, "parts", 1, form, false, item);
-  const Output output(builder, spec.output, item);
-  const auto sum_of = [&, item = item](const Value& index, const Value& team) {
-    Number sum = var(builder, "sum", filled(form.type, 0));
-    const int unroll = walk.panels() ? Builder::rolled : 4;
-    builder.loop(
-        "part", team, parts.cols(), walk.teams,
-        [&](const Value& part) { add_to(builder, sum, parts.load(index, part)); }, unroll);
-    if (!spec.mirrored) return sum;
-    const Operand a(builder, "a", 0, {.type = spec.output.y.type, .banded = true}, false);
-    const Operand column_sums(builder, "column_sums", 3, form, false, item);
-    const Value height = builder.integer("block_rows", 2);
-    const Range rows = rows_reached(a, {index, index + 1});
-    builder.loop(
-        "source", rows.begin / height + team, divide_up(rows.end, height), walk.teams,
-        [&](const Value& source) {
-          add_to(builder, sum, column_sums.load(index - max(0, source * height - a.lower()), source));
-        },
-        unroll);
-    return sum;
-  };
-  const Value size = builder.integer("block_size", 1);
-  const Value first = builder.let("first", block * size);
-  if (walk.panels()) {
-    return builder.loop("index", first, min(first + size, output.size()), 1,
-                        [&](const Value& index) { output.write(index, 0, sum_of(index, 0)); });
-  }
-  const auto [lane, team] = split_number(builder, builder.item(), walk.lanes, "lane", "team");
-  const GroupSums sums(builder, form.type, walk.lanes, walk.teams);
-  sums.put(lane, team, sum_of(builder.let("index", min(first + lane, output.size() - 1)), team));
-  sums.collect([&](const Value& index, const Number& sum) { output.write(first + index, 0, sum); });
 }
 
 }  // namespace kiln

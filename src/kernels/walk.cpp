@@ -195,18 +195,27 @@ void GroupSums::put(const Value& output, const Value& sharer, const Number& term
   terms_.store(sharer * pitch(outputs_) + output, term, term.width() == 1);
 }
 
+std::vector<GroupSums::Turn> GroupSums::turns() const {
+  std::vector<Turn> all;
+  for (int first = 0; first < outputs_; first += builder_.group_size()) {
+    const Value output = builder_.item() + first;
+    all.push_back(
+        {output, first + builder_.group_size() <= outputs_ ? Value::truth(true) : output < outputs_});
+  }
+  return all;
+}
+
 void GroupSums::collect(const std::function<void(const Value&, const Number&)>& take) const {
   builder_.barrier();
-  builder_.loop(
-      "output", builder_.item(), outputs_, builder_.group_size(),
-      [&](const Value& output) {
-        const Number sum = var(builder_, "sum", terms_.load(output, 1, true));
-        builder_.loop("sharer", 1, sharers_, 1, [&](const Value& sharer) {
-          add_to(builder_, sum, terms_.load(sharer * pitch(outputs_) + output, 1, true));
-        });
-        take(output, sum);
-      },
-      Builder::rolled);
+  for (const Turn& turn : turns()) {
+    builder_.when(turn.taken, [&] {
+      const Number sum = var(builder_, "sum", terms_.load(turn.output, 1, true));
+      builder_.loop("sharer", 1, sharers_, 1, [&](const Value& sharer) {
+        add_to(builder_, sum, terms_.load(sharer * pitch(outputs_) + turn.output, 1, true));
+      });
+      take(turn.output, sum);
+    });
+  }
 }
 
 }  // namespace kiln

@@ -94,6 +94,12 @@ class GroupSums {
 
   /// Every sharer puts one term of every output.
   void put(const Value& output, const Value& sharer, const Number& term) const;
+  /// The outputs that `collect` hands to the calling work-item, in order.
+  struct Turn {
+    Value output;
+    Value taken;
+  };
+  [[nodiscard]] std::vector<Turn> turns() const;
   /// The whole group must get here. One work-item gets each output's number and sum.
   void collect(const std::function<void(const Value&, const Number&)>& take) const;
 

@@ -180,9 +180,20 @@ View View::batched(Index items, Index stride) const {
 Index address(const View& view, Index row, Index col) { return saturate(wide_address(view, row, col)); }
 
 Footprint footprint(const View& view) {
+  if (is_empty(view)) return {};
+  const Wide reach = Wide{view.count - 1} * view.batch_stride;
+  if (!is_banded(view) && !is_packed(view)) {
+    Wide first = view.offset;
+    Wide last = first;
+    for (const Wide step :
+         {Wide{view.rows - 1} * view.row_stride, Wide{view.cols - 1} * view.col_stride, reach}) {
+      (step < 0 ? first : last) += step;
+    }
+    return {saturate(first), saturate(last)};
+  }
   const Index first_col = std::max<Index>(0, -view.lower);
   const Index last_col = std::min(view.cols - 1, view.rows - 1 + view.upper);
-  if (is_empty(view) || first_col > last_col || -view.lower > view.upper) return {};
+  if (first_col > last_col || -view.lower > view.upper) return {};
   // The stored elements form a convex polygon, so the extreme addresses lie at its corners.
   Wide first = wide_address(view, std::max<Index>(0, first_col - view.upper), first_col);
   Wide last = first;
@@ -195,7 +206,6 @@ Footprint footprint(const View& view) {
       last = std::max(last, at);
     }
   }
-  const Wide reach = Wide{view.count - 1} * view.batch_stride;
   return {saturate(first + std::min<Wide>(reach, 0)), saturate(last + std::max<Wide>(reach, 0))};
 }
 

@@ -141,7 +141,10 @@ Index wanted_parts(const Device& device, const Problem& problem, const Strategy&
   const Index units = device.compute_units;
   if (strategy.split_k != 0) return std::min<Index>(strategy.split_k, problem.terms);
   if (strategy.pipeline == Pipeline::panels) {
-    return std::clamp<Index>(std::min(4 * units, problem.bytes() >> 19) / groups, 1, problem.terms);
+    // With few blocks, or unequal ones, each thread takes one part of them all.
+    const bool unequal = is_banded(problem.a) && !problem.is_band() && problem.product != Product::by_columns;
+    if (groups >= 8 * units && (!unequal || problem.batch > 1)) return 1;
+    return std::clamp<Index>(std::min(units, problem.bytes() >> 19), 1, problem.terms);
   }
   const Index steps = ceil_div(problem.terms, step);
   const bool short_tiles =
