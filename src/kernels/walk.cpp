@@ -20,6 +20,16 @@ Run guarded_run(const Operand& matrix, const Value& row, const Value& col, int w
   return run;
 }
 
+/// A general matrix needs no branch: a run beyond it loads the nearest one inside, and drops it.
+Run clamped_run(const Operand& matrix, const Value& row, const Value& col, int width) {
+  Builder& builder = matrix.builder();
+  const bool is_vector = col.is(0);
+  const Value present = builder.let("present", is_vector ? row < matrix.rows() : matrix.contains(row, col));
+  const Number loaded = load_run(matrix, min(row, matrix.rows() - width), is_vector ? col : min(col, matrix.cols() - 1), width);
+  const Number value = loaded.map([&](const Value& part) { return choose(present, part, 0); });
+  return {.row = row, .col = col, .value = let(builder, "run", value), .present = Values(width, present), .whole = true};
+}
+
 std::vector<Run> fetch(const Operand& matrix, const Values& rows, const Values& cols, int width, bool plain,
                        bool inside) {
   std::vector<Run> runs;
@@ -27,8 +37,13 @@ std::vector<Run> fetch(const Operand& matrix, const Values& rows, const Values& 
     for (int across = 0; across < std::ssize(cols); ++across) {
       const Value& row = rows[down];
       const Value& col = cols[across];
-      runs.push_back(plain ? Run{.row = row, .col = col, .value = load_run(matrix, row, col, width)}
-                           : guarded_run(matrix, row, col, width, inside));
+      if (plain) {
+        runs.push_back({.row = row, .col = col, .value = load_run(matrix, row, col, width)});
+      } else if (matrix.form().general() && !inside) {
+        runs.push_back(clamped_run(matrix, row, col, width));
+      } else {
+        runs.push_back(guarded_run(matrix, row, col, width, inside));
+      }
       runs.back().down = down;
       runs.back().across = across;
     }
@@ -83,7 +98,7 @@ Number read_run(const Operand& vector, const Value& row, int run) {
 }
 
 Number Run::times(const Number& factor) const {
-  if (plain()) return value * factor;
+  if (plain() || whole) return value * factor;
   Numbers products;
   for (int step = 0; step < value.width(); ++step) {
     const Number product = lanes(value, step, 1) * lanes(factor, step, 1);
@@ -101,18 +116,20 @@ Run Run::off_diagonal() const {
 }
 
 Number Run::beside(const Operand& vector) const {
+  if (whole) return clamped_run(vector, row, 0, value.width()).value;
   return plain() ? load_run(vector, row, 0, value.width()) : read_run(vector, row, value.width());
 }
 
 Number Run::above(const Operand& vector) const {
-  return plain() ? vector.load(col, 0) : vector.read(col, 0, col < vector.rows());
+  return plain() ? vector.load(col, 0) : clamped_run(vector, col, 0, 1).value;
 }
 
 void Run::store(const Operand& matrix, const Number& result) const {
   if (plain()) return store_run(matrix, row, col, result);
-  const Number whole = let(matrix.builder(), "result", result);
+  if (whole) return matrix.builder().when(present[0], [&] { store_run(matrix, row, col, result); });
+  const Number elements = let(matrix.builder(), "result", result);
   for (int step = 0; step < value.width(); ++step) {
-    Number element = lanes(whole, step, 1);
+    Number element = lanes(elements, step, 1);
     if (matrix.form().diagonal == Diagonal::real) {
       element = choose(equal(row + step, col), Number{element.re}, element);
     }

@@ -44,6 +44,9 @@ struct Run {
   int across = 0;  // and in which of its columns.
   Number value;
   Values present{};  // For each element, whether the matrix has one there. Empty if the run is plain.
+  /// The run is all present or all beyond the edge of a general matrix. What lies beside or above such a run is
+  /// either zero or an output that does not exist.
+  bool whole = false;
 
   [[nodiscard]] bool plain() const { return present.empty(); }
   /// value * factor, and zero for an absent element even if the factor is not finite.
@@ -65,7 +68,8 @@ using VisitRuns = std::function<void(const std::vector<Run>&)>;
 Values item_rows(Builder& builder, const Walk& walk, const Value& first, const Value& lane);
 Values item_columns(Builder& builder, const Walk& walk, const Value& first, const Value& team);
 
-/// Visits one work-item's part of a tile: by whole runs if `plain` holds, else by guarded elements.
+/// Visits one work-item's part of a tile: by whole runs if `plain` holds, else with guards.
+/// The rows of a general matrix must be a multiple of `run`.
 void visit_tile(const Operand& matrix, const Values& rows, const Values& cols, int run, const Value& plain,
                 const VisitRuns& visit);
 

@@ -54,7 +54,7 @@ void plan_vector_map(Planner& planner, const Call& call) {
   const std::span<View> vectors(views.data(), operation == Operation::rotm ? 2 : views.size());
   prefer_forwards(vectors);
 
-  WalkProblem problem{{Family::map, views[0].type, n, 1, 1, batch_count(call)}, aligned_run(vectors), true};
+  WalkProblem problem{{Family::map, views[0].type, n, 1, 1, batch_count(call)}, aligned_run(vectors, true), true};
   const auto preferred = [&](bool panels) {
     if (panels) return cpu_strategy(planner.device(), Family::map, vectors);
     const int item_rows = std::max(widest_run(problem.shape.type), problem.aligned_run == 1 ? 2 : 1);
@@ -99,7 +99,7 @@ void plan_reduction(Planner& planner, const Call& call) {
   if (call.operation == Operation::dot) prefer_forwards(vectors);
 
   WalkProblem problem{
-      {Family::reduce, views[0].type, 1, 1, n, batch_count(call)}, aligned_run(vectors), true};
+      {Family::reduce, views[0].type, 1, 1, n, batch_count(call)}, aligned_run(vectors, true), true};
   const auto preferred = [&](bool panels) {
     if (panels) return cpu_strategy(planner.device(), Family::reduce, vectors);
     const int item_rows = std::max(2 * widest_run(problem.shape.type), 4);

@@ -138,11 +138,11 @@ Strategy choose_walk(Planner& planner, const WalkProblem& problem) {
                          [&] { return candidates(problem, device); }});
 }
 
-int aligned_run(std::span<const View> views) {
+int aligned_run(std::span<const View> views, bool is_vector) {
   const int run = widest_run(views.front().type);
   const bool aligned = std::all_of(views.begin(), views.end(), [&](const View& view) {
     const Form form = form_of(view, run);
-    return form.contiguous == Contiguous::rows && form.aligned == run;
+    return form.contiguous == Contiguous::rows && form.aligned == run && (is_vector || !form.general() || view.rows % run == 0);
   });
   return aligned ? run : 1;
 }

@@ -32,8 +32,8 @@ struct WalkProblem {
 
 Strategy choose_walk(Planner& planner, const WalkProblem& problem);
 
-/// The widest run of the type if all `views` are aligned to it down their columns, else 1.
-int aligned_run(std::span<const View> views);
+/// The widest run of the type if all `views` are aligned to it down their columns, else 1. A general matrix must also end on a whole run.
+int aligned_run(std::span<const View> views, bool is_vector = false);
 /// The lanes of the CPU's vectors, but no more than fit in `length` elements.
 int cpu_run(const Device& device, Type type, Index length = max_extent);
 /// The least power of two that is at least `value`, within the bounds.
