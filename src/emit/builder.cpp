@@ -55,6 +55,14 @@ void Builder::start(std::string name, int group_size) {
                        (std::bit_ceil(static_cast<unsigned>(group_size)) - 1));
 }
 
+void Builder::plan_registers_for(int groups) {
+  if (groups == 0) return;
+  require(feature_ptx);
+  kernel_.resident_groups = groups;
+  // Caches know a kernel by its source.
+  define(fmt::format("// Assembled with .minnctapersm {}\n", groups));
+}
+
 Kernel Builder::finish() {
   kernel_.source =
       fmt::format("{}{}kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",

@@ -42,6 +42,9 @@ class Builder {
   /// Names the kernel and fixes its group size. Call it first.
   void start(std::string name, int group_size);
   void require(Features features) { kernel_.needs |= features; }
+  /// NVIDIA's assembler saves registers by waiting for each load before it issues the next few. This gives it
+  /// all that `groups` groups on one multiprocessor can have. Zero changes nothing; more needs feature_ptx.
+  void plan_registers_for(int groups);
 
   /// Adds a function or other definition above the kernel.
   void define(std::string_view text) { preamble_ += text; }

@@ -261,6 +261,7 @@ void generate(Builder& builder, const ReduceSpec& spec) {
   const bool final = spec.stage == ReduceStage::final;
   builder.start((final ? "combine_" : "reduce_") + std::string(info(spec.operation).name),
                 spec.walk.group_size());
+  builder.plan_registers_for(spec.walk.resident_groups);
   const Value parts = spec.stage == ReduceStage::whole ? 1 : builder.integer("parts", 0);
   const auto position = split_number(builder, builder.group(), final ? 1 : parts, "part", "item");
   const Value& part = position.first;

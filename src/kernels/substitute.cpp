@@ -13,6 +13,12 @@ Number over_diagonal(Builder& builder, const Form& a, const Number& value, const
   return a.diagonal == Diagonal::unit ? value : let(builder, "solved", divide(builder, value, diagonal));
 }
 
+/// c - a b, in an order that makes every operation a multiply-add.
+Number minus_product(const Number& c, const Number& a, const Number& b) {
+  if (!c.complex()) return c - a * b;
+  return {c.re - a.re * b.re + a.im * b.im, c.im - a.im * b.re - a.re * b.im};
+}
+
 /// The value that lane `source` of the warp holds.
 Value shuffle(Builder& builder, const Value& value, const Value& source) {
   const Value words = builder.let("words", reinterpret(value, Base::u32));
@@ -80,7 +86,7 @@ class BlockSolve {
           Numbers solved;
           for (const Value& col : cols) solved.push_back(x_.read(position(col), 0, row - col <= band_));
           for (std::size_t index = 0; index < cols.size(); ++index)
-            add_to(builder_, sum, -(factors[index] * solved[index]));
+            assign(builder_, sum, minus_product(sum, factors[index], solved[index]));
         },
         Builder::rolled);
     sums_.put(row_, sharer_, sum);
@@ -109,6 +115,15 @@ class BlockSolve {
         Builder::rolled);
   }
 
+  /// Prepares the divisions of the first warp's unknowns. It depends on no other block.
+  void invert_diagonal(const Value& block) {
+    for (int first = 0; first < size_; first += warp) {
+      const Value unknown = block * size_ + first + builder_.item();
+      const Value at = position(unknown);
+      quotients_.push_back(quick_quotient(a_.read(at, at, builder_.item() < warp && unknown < a_.rows())));
+    }
+  }
+
   /// The calling warp holds every 32nd unknown in each lane.
   void solve_with_shuffles(const Value& block) const {
     const Value lane = builder_.let("lane", builder_.item());
@@ -117,31 +132,32 @@ class BlockSolve {
       residuals.push_back(var(builder_, "residual", residuals_.load(lane + first, 1, true)));
     }
     for (int own = 0; own < std::ssize(residuals); ++own) {
-      const Value own_row = lane + own * warp;
-      const Number diagonal = entry(own_row, own_row);
-      const auto quotient = quick_quotient(diagonal);
-      builder_.loop(
-          "source", 0, warp, 1,
-          [&](const Value& source) {
-            const Value col = source + own * warp;
-            const Number solved = quotient(residuals[own]).map([&](const Value& part) {
-              return shuffle(builder_, part, source);
-            });
-            for (int later = own; later < std::ssize(residuals); ++later) {
-              const Value row = lane + later * warp;
-              const Number updated = residuals[later] - entry(row, col) * solved;
-              assign(builder_, residuals[later],
-                     choose(row > col && row - col <= band_, updated, residuals[later]));
-            }
-          },
-          Builder::unrolled);
-      const Value unknown = block * size_ + own_row;
-      const Number solved = over_diagonal(builder_, spec_.a, residuals[own], diagonal);
-      builder_.when(unknown < a_.rows(), [&] { x_.store(position(unknown), 0, solved); });
+      const auto eliminate = [&](const Value& source) {
+        const Value col = source + own * warp;
+        const Number solved = quotients_[own](residuals[own]).map([&](const Value& part) {
+          return shuffle(builder_, part, source);
+        });
+        for (int later = own; later < std::ssize(residuals); ++later) {
+          const Value row = lane + later * warp;
+          const Number updated = minus_product(residuals[later], entry(row, col), solved);
+          const Value reached = (later > own ? Value::truth(true) : row > col) && row - col <= band_;
+          assign(builder_, residuals[later], choose(reached, updated, residuals[later]));
+        }
+      };
+      builder_.loop("source", 0, warp, 1, eliminate, Builder::unrolled);
+      const Value row = lane + own * warp;
+      // A true division gives a real result exactly where there is an exact one.
+      const Number solved = is_complex(type_)
+                                ? quotients_[own](residuals[own])
+                                : over_diagonal(builder_, spec_.a, residuals[own], entry(row, row));
+      builder_.when(block * size_ + row < a_.rows(),
+                    [&] { x_.store(position(block * size_ + row), 0, solved); });
     }
   }
 
  private:
+  using Quotient = std::function<Number(const Number&)>;
+
   [[nodiscard]] Value position(const Value& unknown) const {
     return choose(backwards_, a_.rows() - 1 - unknown, unknown);
   }
@@ -152,7 +168,7 @@ class BlockSolve {
 
   /// Division by `diagonal` with nothing slow between a residual and its quotient. A power of two keeps the
   /// reciprocal of a huge or tiny diagonal in range.
-  [[nodiscard]] std::function<Number(const Number&)> quick_quotient(const Number& diagonal) const {
+  [[nodiscard]] Quotient quick_quotient(const Number& diagonal) const {
     if (spec_.a.diagonal == Diagonal::unit) return [](const Number& value) { return value; };
     const Base base = diagonal.re.base();
     const auto power = [&](int exponent) { return Value::real(std::ldexp(1.0, exponent), base); };
@@ -178,6 +194,7 @@ class BlockSolve {
   Array triangle_;
   GroupSums sums_;
   Array residuals_;
+  std::vector<Quotient> quotients_;
   Value row_;
   Value sharer_;
 };
@@ -198,7 +215,8 @@ void solve_chained(Builder& builder, const BlockSolveSpec& spec, const Value& bl
   const auto position = split_number(builder, convert(notice, builder.index_base()), blocks, "block", "item");
   const Value& block = position.first;
   const Value progress = builder.let("progress", counters.address(position.second + 1));
-  const BlockSolve solve(builder, spec, position.second);
+  BlockSolve solve(builder, spec, position.second);
+  solve.invert_diagonal(block);
 
   const Value known = builder.var("known", zero(Base::u32));
   solve.gather(block, [&](const Value& earlier) {

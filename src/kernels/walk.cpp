@@ -25,9 +25,14 @@ Run clamped_run(const Operand& matrix, const Value& row, const Value& col, int w
   Builder& builder = matrix.builder();
   const bool is_vector = col.is(0);
   const Value present = builder.let("present", is_vector ? row < matrix.rows() : matrix.contains(row, col));
-  const Number loaded = load_run(matrix, min(row, matrix.rows() - width), is_vector ? col : min(col, matrix.cols() - 1), width);
+  const Number loaded =
+      load_run(matrix, min(row, matrix.rows() - width), is_vector ? col : min(col, matrix.cols() - 1), width);
   const Number value = loaded.map([&](const Value& part) { return choose(present, part, 0); });
-  return {.row = row, .col = col, .value = let(builder, "run", value), .present = Values(width, present), .whole = true};
+  return {.row = row,
+          .col = col,
+          .value = let(builder, "run", value),
+          .present = Values(width, present),
+          .whole = true};
 }
 
 std::vector<Run> fetch(const Operand& matrix, const Values& rows, const Values& cols, int width, bool plain,

@@ -14,6 +14,7 @@ struct Walk {
   std::uint16_t columns = 1;  // A work-item's columns, `teams` apart.
   /// If not zero, a group is one CPU thread, which sweeps down this many rows.
   std::uint16_t panel_rows = 0;
+  std::uint16_t resident_groups = 0;  // See Builder::plan_registers_for.
 
   [[nodiscard]] bool panels() const { return panel_rows != 0; }
   [[nodiscard]] int group_size() const { return lanes * teams; }
@@ -44,8 +45,8 @@ struct Run {
   int across = 0;  // and in which of its columns.
   Number value;
   Values present{};  // For each element, whether the matrix has one there. Empty if the run is plain.
-  /// The run is all present or all beyond the edge of a general matrix. What lies beside or above such a run is
-  /// either zero or an output that does not exist.
+  /// The run is all present or all beyond the edge of a general matrix. What lies beside or above such a run
+  /// is either zero or an output that does not exist.
   bool whole = false;
 
   [[nodiscard]] bool plain() const { return present.empty(); }

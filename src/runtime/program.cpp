@@ -33,8 +33,12 @@ ProgramHandle compile(cl_context context, cl_device_id id, const Kernel& kernel)
   auto program =
       create<ProgramHandle>("creating a program", clCreateProgramWithSource, context, 1, &source, nullptr);
   build(program, id, kernel);
-  if ((kernel.needs & feature_hopper) == 0) return program;
-  program = load_binary(context, id, retarget_for_hopper(binary_of(program, id), hopper_mark));
+  const bool hopper = (kernel.needs & feature_hopper) != 0;
+  if (!hopper && kernel.resident_groups == 0) return program;
+  const std::string ptx = binary_of(program, id);
+  program = load_binary(
+      context, id,
+      hopper ? retarget_for_hopper(ptx, hopper_mark) : with_resident_groups(ptx, kernel.resident_groups));
   build(program, id, kernel);
   return program;
 }

@@ -6,6 +6,13 @@
 
 namespace kiln {
 
+/// Tells the assembler how many groups must fit on one multiprocessor.
+inline std::string with_resident_groups(std::string ptx, int groups) {
+  const std::size_t body = ptx.find('{', ptx.find(".entry"));
+  if (body != std::string::npos) ptx.insert(body, ".minnctapersm " + std::to_string(groups) + '\n');
+  return ptx;
+}
+
 /// Makes PTX that was compiled for sm_90 into PTX for sm_90a, with the instructions after `mark` uncovered.
 inline std::string retarget_for_hopper(std::string ptx, std::string_view mark) {
   const auto replace_all = [&](std::string_view from, std::string_view to) {
@@ -15,9 +22,7 @@ inline std::string retarget_for_hopper(std::string ptx, std::string_view mark) {
   replace_all(".target sm_90", ".target sm_90a");
   replace_all(mark, "");
   // The assembler ignores setmaxnreg unless it knows how many registers a thread starts with.
-  const std::size_t body = ptx.find('{', ptx.find(".entry"));
-  if (body != std::string::npos) ptx.insert(body, ".minnctapersm 1\n");
-  return ptx;
+  return with_resident_groups(ptx, 1);
 }
 
 }  // namespace kiln

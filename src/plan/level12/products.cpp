@@ -55,10 +55,12 @@ Strategy cpu_strategy(const Device& device, const Problem& problem) {
   const bool by_columns = problem.product == Product::by_columns;
   const Index length = problem.is_band() ? diagonals(a) / 2 : a.rows;
   const int run = a.row_stride == 1 ? cpu_run(device, a.type, std::min(length, a.rows)) : 1;
-  const int columns = problem.is_band() && problem.terms < 128 ? 1 : 4;
+  int columns = is_complex(a.type) || problem.product == Product::by_rows ? 4 : 8;
+  if (problem.is_band()) columns = problem.terms < 128 ? 1 : problem.terms < 1024 ? 2 : 4;
   const Index cols = round_up(ceil_div(Index{1} << 16, problem.terms), columns);
-  return panel_strategy(Family::matvec, 8192 / bytes_of(arithmetic_type(a.type)), by_columns ? cols : columns,
-                        run, columns);
+  // The sums of a panel's rows, and its part of x, stay in the first-level cache.
+  return panel_strategy(Family::matvec, 16384 / bytes_of(arithmetic_type(a.type)),
+                        by_columns ? cols : columns, run, columns);
 }
 
 Strategy gpu_by_rows(const Device& device, const Problem& problem, int run) {
@@ -70,22 +72,28 @@ Strategy gpu_by_rows(const Device& device, const Problem& problem, int run) {
     return direct_strategy(Family::matvec, 32, power_of_two(problem.terms / 32, 2, 8), 1, 1, 8);
   }
   int lanes = 32;
-  const bool aligned = run == widest_run(a.type);
-  const bool few_rows = ceil_div(a.rows, lanes * item_rows) * problem.batch < Index{device.compute_units} * 3;
-  if (few_rows && !is_banded(a) && (aligned || problem.bytes() < one_launch_bytes) &&
-      a.rows >= lanes * item_rows) {
+  int group = usual_group;
+  const int line = 8 * widest_run(a.type);
+  const Index short_tiles = ceil_div(a.rows, line) * problem.batch;
+  const bool on_lines =
+      run == widest_run(a.type) && a.col_stride % (line / 2) == 0 && a.offset % (line / 2) == 0;
+  const Index units = device.compute_units;
+  int most_lanes = usual_group;
+  if (!is_banded(a) && a.rows >= lanes * item_rows && short_tiles <= (on_lines ? 4 * units : units) &&
+      problem.bytes() <= (on_lines ? 4 * one_launch_bytes : one_launch_bytes)) {
     // Tiles one cache line high give enough groups without a second launch.
     item_rows = std::max(run, widest_run(a.type) / 2);
-    lanes = 8 * widest_run(a.type) / item_rows;
+    most_lanes = lanes = line / item_rows;
     columns = 8;
+    if (short_tiles <= units) group = 64 * lanes;
   }
   columns = power_of_two(problem.terms, 1, columns);
   lanes = power_of_two(ceil_div(a.rows, item_rows), 1, lanes);
   // A team takes several steps, unless the group would then be less than a warp.
-  const int most_teams = usual_group / lanes;
+  const int most_teams = group / lanes;
   const int least_teams = power_of_two(std::min<Index>(problem.terms / columns, 128 / a.rows), 1, most_teams);
   const int teams = power_of_two(ceil_div(problem.terms, 4 * columns), least_teams, most_teams);
-  lanes = power_of_two(ceil_div(a.rows, item_rows), 1, usual_group / teams);
+  lanes = power_of_two(ceil_div(a.rows, item_rows), 1, std::min(group / teams, most_lanes));
   return direct_strategy(Family::matvec, lanes, teams, run, item_rows, columns);
 }
 
@@ -97,14 +105,19 @@ Strategy gpu_by_columns(const Device& device, const Problem& problem, int run) {
   }
   const int widest = widest_run(a.type);
   if (a.rows >= 256 * widest) {
-    // Long pieces of each column. Narrow loads are too many to fetch x again for every column.
-    const bool few = a.cols * problem.batch < Index{device.compute_units} * 64;
-    const int columns = power_of_two(a.cols, 1,
-                                     run == widest && a.cols >= 1024 ? 1
-                                     : few && a.cols >= 1024         ? 2
-                                                                     : 4);
-    const int teams = power_of_two(a.cols / columns, 1, 4);
-    return direct_strategy(Family::matvec, 128 / teams, teams, run, widest * (columns == 1 ? 4 : 2), columns);
+    const Index cols = a.cols * problem.batch;
+    if (cols < 3 * Index{device.compute_units}) {
+      // The few columns share each load of x.
+      const int columns = power_of_two(a.cols, 1, 4);
+      const int teams = a.cols % 16 == 0 ? 4 : 1;
+      return direct_strategy(Family::matvec, teams == 1 ? 128 : 64, teams, run, widest * (4 / columns),
+                             columns);
+    }
+    // A group takes as many columns as still leave enough groups, each in long pieces.
+    const int teams = power_of_two(cols / (6 * Index{device.compute_units}), 1, 4);
+    const int lanes =
+        power_of_two(a.rows / (16 * widest), 32, teams == 4 ? 32 : 128 * (teams == 1 && widest <= 4 ? 2 : 1));
+    return direct_strategy(Family::matvec, lanes, teams, run, 4 * widest, 1);
   }
   const int item_rows = power_of_two(a.rows, run, widest);
   const int columns = power_of_two(a.cols, 1, 4);
@@ -149,14 +162,16 @@ Index wanted_parts(const Device& device, const Problem& problem, const Strategy&
   const Index steps = ceil_div(problem.terms, step);
   const bool short_tiles =
       problem.product == Product::by_rows && strategy.item_n == 8 && !is_banded(problem.a);
-  const bool fills_device =
-      groups >= (short_tiles || problem.bytes() < one_launch_bytes ? units * 3 / 4 : 8 * units);
-  if (!sums_anyway && (fills_device || steps <= 8 || (steps <= 32 && problem.bytes() < one_launch_bytes / 8)))
-    return 1;
-  // Enough groups to fill the device, and more while they stay long, so that the last ones matter little.
-  const Index filling = std::min(8 * units / groups, ceil_div(steps, 2));
-  return std::max(
-      {Index{1}, filling, std::min(32 * units / groups, steps / (is_banded(problem.a) ? 4 : 16))});
+  const Index enough = short_tiles                           ? units * 3 / 4
+                       : problem.product == Product::by_rows ? 6 * units
+                                                             : 3 * units;
+  const bool small = steps <= 8 || (steps <= 32 && problem.bytes() < one_launch_bytes / 8);
+  if (!sums_anyway && (groups >= enough || small)) return 1;
+  // One wave of groups; or many, so that the last matters little. Each part costs the second launch a term.
+  const Index one_wave = std::min(4 * units / groups, ceil_div(steps, 2));
+  const Index many_waves = std::min(32 * units / groups, steps / 4);
+  return std::max<Index>(1,
+                         many_waves <= 2 * units && many_waves * groups >= 7 * units ? many_waves : one_wave);
 }
 
 MatvecOutput output_of(const View& y, const Scalar& alpha, const Scalar& beta) {
@@ -187,7 +202,10 @@ void launch_sum(Planner& planner, const Problem& problem, const Call& call, cons
 bool try_product(Planner& planner, const Problem& problem, const Call& call, bool in_place) {
   const View& y = call.operands[2];
   const Strategy strategy = choose(planner, problem);
-  const Walk walk = walk_of(strategy);
+  // The tests at the edges of a triangle need more registers than a looping walk has.
+  const Walk walk = is_banded(problem.a) && (problem.product != Product::by_rows || strategy.item_m > 1)
+                        ? walk_of(strategy)
+                        : looping_walk(planner.device(), strategy);
   const bool by_columns = problem.product == Product::by_columns;
   const Index block_size = by_columns ? strategy.tile_n : strategy.tile_m;
   const Index blocks = ceil_div(problem.outputs, block_size);

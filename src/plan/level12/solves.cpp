@@ -98,7 +98,8 @@ Strategy choose(Planner& planner, const View& a, const View& x) {
   const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
     if (like == nullptr ? device.cpu : like->pipeline == Pipeline::panels) return serial(usual_leaf);
     for (int block = device.has(feature_ptx) && a.rows > 32 ? 64 : 32; block >= 4; block /= 2) {
-      Strategy strategy = staged_strategy(block, std::min(block, 4));
+      Strategy strategy = staged_strategy(
+          block, device.has(feature_ptx) && x.count == 1 && a.rows <= 16384 && block >= 8 ? 8 : 4);
       if (like != nullptr) strategy.split_k = like->split_k;
       if (objection(device, strategy, a).empty()) return strategy;
     }

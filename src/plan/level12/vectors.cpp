@@ -29,15 +29,20 @@ Strategy cpu_strategy(const Device& device, Family family, std::span<const View>
 }
 
 /// The groups that share each item of a reduction.
-Index reduction_parts(const Planner& planner, const Strategy& strategy, const Shape& shape) {
+Index reduction_parts(const Planner& planner, const Strategy& strategy, const Shape& shape,
+                      bool two_vectors) {
   const Device& device = planner.device();
   const Index step = Index{strategy.tile_m} * strategy.tile_k;
   Index parts = strategy.split_k;
   if (parts == 0 && strategy.pipeline == Pipeline::panels) {
     parts = std::min<Index>(shape.k / step, 4096);
   } else if (parts == 0) {
-    // A second stage costs as much as a few steps.
-    parts = shape.k <= 8 * step ? 1 : ceil_div(Index{device.compute_units} * 8, shape.batch);
+    // A second stage costs as much as a few steps. Long parts of misaligned vectors drift out of step.
+    const Index waves =
+        strategy.vector == 1
+            ? std::clamp<Index>(shape.k / step / (32 * Index{device.compute_units}), 1, two_vectors ? 8 : 1)
+            : 1;
+    parts = shape.k <= 8 * step ? 1 : ceil_div(4 * waves * device.compute_units, shape.batch);
   }
   const Index affordable = planner.scratch_left() / (shape.batch * reduce_state_words * bytes_of(Type::i64));
   return std::max({Index{1}, std::min(parts, affordable), ceil_div(shape.k, longest_reduce_part)});
@@ -54,7 +59,8 @@ void plan_vector_map(Planner& planner, const Call& call) {
   const std::span<View> vectors(views.data(), operation == Operation::rotm ? 2 : views.size());
   prefer_forwards(vectors);
 
-  WalkProblem problem{{Family::map, views[0].type, n, 1, 1, batch_count(call)}, aligned_run(vectors, true), true};
+  WalkProblem problem{
+      {Family::map, views[0].type, n, 1, 1, batch_count(call)}, aligned_run(vectors, true), true};
   const auto preferred = [&](bool panels) {
     if (panels) return cpu_strategy(planner.device(), Family::map, vectors);
     const int item_rows = std::max(widest_run(problem.shape.type), problem.aligned_run == 1 ? 2 : 1);
@@ -113,9 +119,10 @@ void plan_reduction(Planner& planner, const Call& call) {
 
   const Index batch = problem.shape.batch;
   const Index length = round_up(
-      ceil_div(std::max<Index>(n, 1), reduction_parts(planner, strategy, problem.shape)), strategy.tile_m);
+      ceil_div(std::max<Index>(n, 1), reduction_parts(planner, strategy, problem.shape, inputs == 2)),
+      strategy.tile_m);
   const Index parts = std::max<Index>(1, ceil_div(n, length));
-  ReduceSpec spec{.walk = walk_of(strategy),
+  ReduceSpec spec{.walk = looping_walk(planner.device(), strategy),
                   .operation = call.operation,
                   .x = {},
                   .y = {},

@@ -109,6 +109,14 @@ Walk walk_of(const Strategy& strategy) {
   return walk;
 }
 
+Walk looping_walk(const Device& device, const Strategy& strategy) {
+  constexpr int resident_items = 1024;  // 64 registers each.
+  Walk walk = walk_of(strategy);
+  if (device.has(feature_ptx) && walk.group_size() >= 128)
+    walk.resident_groups = field(resident_items / walk.group_size());
+  return walk;
+}
+
 Strategy direct_strategy(Family family, int lanes, int teams, int run, int item_rows, int columns) {
   return {.family = family,
           .pipeline = Pipeline::direct,
@@ -142,7 +150,8 @@ int aligned_run(std::span<const View> views, bool is_vector) {
   const int run = widest_run(views.front().type);
   const bool aligned = std::all_of(views.begin(), views.end(), [&](const View& view) {
     const Form form = form_of(view, run);
-    return form.contiguous == Contiguous::rows && form.aligned == run && (is_vector || !form.general() || view.rows % run == 0);
+    return form.contiguous == Contiguous::rows && form.aligned == run &&
+           (is_vector || !form.general() || view.rows % run == 0);
   });
   return aligned ? run : 1;
 }

@@ -17,6 +17,8 @@ namespace kiln {
 inline constexpr int usual_group = 256;
 
 Walk walk_of(const Strategy& strategy);
+/// The same for a kernel whose work-items loop, and so must each keep many loads in flight.
+Walk looping_walk(const Device& device, const Strategy& strategy);
 Strategy direct_strategy(Family family, int lanes, int teams, int run, int item_rows, int columns = 1);
 Strategy panel_strategy(Family family, int rows, Index cols, int run, int columns = 1, int steps = 1);
 
@@ -32,7 +34,8 @@ struct WalkProblem {
 
 Strategy choose_walk(Planner& planner, const WalkProblem& problem);
 
-/// The widest run of the type if all `views` are aligned to it down their columns, else 1. A general matrix must also end on a whole run.
+/// The widest run of the type if all `views` are aligned to it down their columns, else 1. A general matrix
+/// must also end on a whole run.
 int aligned_run(std::span<const View> views, bool is_vector = false);
 /// The lanes of the CPU's vectors, but no more than fit in `length` elements.
 int cpu_run(const Device& device, Type type, Index length = max_extent);
