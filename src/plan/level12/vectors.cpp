@@ -24,8 +24,10 @@ void prefer_forwards(std::span<View> vectors) {
 Strategy cpu_strategy(const Device& device, Family family, std::span<const View> vectors) {
   const bool contiguous =
       std::all_of(vectors.begin(), vectors.end(), [](const View& view) { return view.row_stride == 1; });
-  return panel_strategy(family, cpu_tile, 1, contiguous ? cpu_run(device, vectors.front().type) : 1, 1,
-                        cpu_steps);
+  // A strided reduction gathers short runs: one long chain of additions is both slower and less accurate.
+  const int strided_run = family == Family::reduce ? 4 : 1;
+  return panel_strategy(family, cpu_tile, 1, contiguous ? cpu_run(device, vectors.front().type) : strided_run,
+                        1, cpu_steps);
 }
 
 /// The groups that share each item of a reduction.
