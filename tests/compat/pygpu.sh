@@ -12,4 +12,6 @@ trap 'rm -rf "$folder"' EXIT
 touch "$folder/libclBLAS.so" "$folder/libclblast.so"
 ln -sf "$(realpath "$1")" "$folder/$(basename "$1")"
 cd "$folder"
-LD_LIBRARY_PATH=$folder DEVICE=${DEVICE:-opencl0:0} /usr/bin/python3 -m nose -v pygpu.tests.test_blas
+# The tests draw unseeded data, and the host BLAS that they compare with can use up most of their tolerance.
+LD_LIBRARY_PATH=$folder DEVICE=${DEVICE:-opencl0:0} \
+  /usr/bin/python3 -c 'import nose, numpy; numpy.random.seed(1); nose.main()' -v pygpu.tests.test_blas

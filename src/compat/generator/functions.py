@@ -1,7 +1,7 @@
 """Turns a routine's signature into the parameters and the body of a function of one interface."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from routines import Routine
 
@@ -48,7 +48,6 @@ def flag_types(prefix: str, names: str) -> dict[str, str]:
 
 
 CLBLAST_FLAGS = "Layout Side Triangle Transpose Transpose Diagonal KernelMode"
-CLBLAST_QUEUE = [("cl_command_queue*", "queue"), ("cl_event*", "event")]
 
 CLBLAS = Interface(
     status="clblasStatus",
@@ -70,15 +69,13 @@ CLBLAST_C = Interface(
     complex_types=("cl_float2", "cl_double2"),
     increment="size_t",
     scratch=False,
-    queue=CLBLAST_QUEUE,
+    queue=[("cl_command_queue*", "queue"), ("cl_event*", "event")],
 )
-CLBLAST_CPP = Interface(
+CLBLAST_CPP = replace(
+    CLBLAST_C,
     status="StatusCode",
     flags=flag_types("", CLBLAST_FLAGS),
     complex_types=("std::complex<float>", "std::complex<double>"),
-    increment="size_t",
-    scratch=False,
-    queue=CLBLAST_QUEUE,
 )
 
 

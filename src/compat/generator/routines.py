@@ -150,7 +150,8 @@ ROUTINES = [
     Routine("trmm", ALL, TRIANGULAR_3,
             "b = alpha op(a) b, or b op(a) on the right; a is triangular", plain_amd_name=True),
     Routine("trsm", FULL, TRIANGULAR_3,
-            "b = alpha inverse(op(a)) b, or b inverse(op(a)) on the right; a is triangular", plain_amd_name=True),
+            "b = alpha inverse(op(a)) b, or b inverse(op(a)) on the right; a is triangular",
+            plain_amd_name=True),
 
     extension("had", ALL, f"n alpha {XY} beta z:inc", "z[i] = alpha x[i] y[i] + beta z[i]"),
     extension("omatcopy", ALL, "layout trans_a m n alpha a:ld b:ld", "b = alpha op(a); a is m by n"),
@@ -159,7 +160,7 @@ ROUTINES = [
     extension("col2im", ALL, f"{GEOMETRY} columns:at image:at",
               "Adds each entry of columns to the element of image that im2col would take it from"),
     extension("convgemm", REAL, f"{GEOMETRY} kernels batch image:at weights:at result:at",
-              "result[batch][kernel][out_h][out_w] = weights[kernel][c][kernel_h][kernel_w] im2col(image[batch])"),
+              "result[item][kernel][out_h][out_w] = weights[kernel][c][h][w] times im2col(image[item])"),
     extension("axpyBatched", ALL, "n alpha:list x:inc:list y:inc:list batch",
               "axpy for each item; the host arrays may be freed on return", core="axpy"),
     extension("gemmBatched", ALL, f"{GEMM} alpha:list a:ld:list b:ld:list beta:list c:ld:list batch",

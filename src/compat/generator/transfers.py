@@ -1,4 +1,4 @@
-"""clBLAS's Write, Read, Copy and Fill helpers: each for a vector, a matrix and a sub-matrix, plain and Async."""
+"""clBLAS's Write, Read, Copy and Fill helpers, for vectors, matrices and sub-matrices, plain and Async."""
 
 from collections.abc import Iterator
 
@@ -45,7 +45,8 @@ def transfers() -> Iterator[tuple[str, list[Parameter], str]]:
         for shape in FIELDS:
             region = "clblasColumnMajor, n, 1" if shape == "Vector" else "layout, rows, cols"
             ends = f"a, {place('a', shape)}, " + ("pattern" if verb == "Fill" else f"b, {place('b', shape)}")
-            call = f"return {verb.lower()}_region({{{region}, element_size}}, {ends}, {{queue, wait_count, wait_list"
+            call = f"return {verb.lower()}_region({{{region}, element_size}}, {ends}, "
+            call += "{queue, wait_count, wait_list"
             listed = signature(verb, shape) + QUEUE
             yield f"clblasStatus clblas{verb}{shape}", listed, f"{call}, true, nullptr}});"
             if (verb, shape) == ("Fill", "SubMatrix"):  # This one function takes its position as ints.
