@@ -103,10 +103,11 @@ Event submit_pieces(const std::vector<QueueInfo>& workers, const Call& call,
     jobs.push_back({.piece = std::move(piece), .last = start});
   }
   for (Job& job : away) job.stage(home);
-  std::vector<cl_event> ends;
   for (auto* jobs : {&away, &at_home}) {
     for (Job& job : *jobs) job.compute(workers[job.piece.worker].queue);
   }
+  std::vector<cl_event> ends;
+  ends.reserve(away.size() + at_home.size());
   for (Job& job : away) ends.push_back(job.last = copy(home.queue, job.staged, job.block, job.last));
   for (const Job& job : at_home) ends.push_back(job.last);
   return marker(home.queue, ends);
