@@ -22,40 +22,63 @@ void load_16_bit(Builder& builder, const LocalTile& tile, int plane, const Value
   blocks.push_back({loaded[1], loaded[3]});
 }
 
-/// Flips sign bits, which leaves the floating-point units to the products.
 Value negated(const Value& fragment) {
-  if (fragment.base() == Base::u32) return fragment ^ Value("0x80008000u", Base::u32);
-  return reinterpret(reinterpret(fragment, Base::u64) ^ Value("0x8000000000000000ul", Base::u64), Base::f64);
+  return fragment.base() == Base::u32 ? fragment ^ Value("0x80008000u", Base::u32) : -fragment;
 }
 
-void issue(Builder& builder, const MatrixInstruction& instruction, const Values& sums, const Fragments& a,
-           const Fragments& b, const Term& term, int row_block, int col_block) {
-  Values factors;
+void issue(Builder& builder, const MatrixInstruction& instruction, const Values& sums, Values cols,
+           const Values& rows) {
+  const std::string text = fmt::format("mma.sync.aligned.{0} {1}, {2}, {3}, {1};", instruction.name(),
+                                       ptx_operands(0, sums.size()), ptx_operands(sums.size(), cols.size()),
+                                       ptx_operands(sums.size() + cols.size(), rows.size()));
+  cols.insert(cols.end(), rows.begin(), rows.end());
+  builder.ptx({.text = text, .updated = sums, .read = cols, .touches_memory = false});
+}
+
+void issue_term(Builder& builder, const MatrixInstruction& instruction, const Values& sums,
+                const Fragments& a, const Fragments& b, const Term& term, int row_block, int col_block) {
+  Values cols;
   for (int k = 0; k < instruction.k_blocks; ++k) {
     for (int block = 0; block < instruction.col_blocks; ++block)
-      factors.push_back(b[term.b][col_block + block][k]);
+      cols.push_back(b[term.b][col_block + block][k]);
   }
-  const std::size_t left = factors.size();
+  Values rows;
   for (const Value& fragment : a[term.a][row_block])
-    factors.push_back(term.negate ? negated(fragment) : fragment);
-  builder.ptx({.text = fmt::format("mma.sync.aligned.{0} {1}, {2}, {3}, {1};", instruction.name(),
-                                   ptx_operands(0, sums.size()), ptx_operands(sums.size(), left),
-                                   ptx_operands(sums.size() + left, factors.size() - left)),
-               .updated = sums,
-               .read = factors,
-               .touches_memory = false});
+    rows.push_back(term.negate ? negated(fragment) : fragment);
+  issue(builder, instruction, sums, cols, rows);
+}
+
+/// One instruction does all four terms, on parts that lie side by side in registers as they were loaded.
+void multiply_complex(Builder& builder, const Tile& tile, const Fragments& a, const Fragments& b,
+                      const Terms& terms, const MatrixInstruction& instruction) {
+  for (int col = 0; col < tile.layout().cols.count; ++col) {
+    Values cols(4);
+    for (int component = 0; component < 2; ++component) {
+      for (const Term& term : terms.of_component[component]) {
+        const Value& part = b[term.b][col][0];
+        cols[2 * term.a + component] = term.negate ? builder.let("negated", negated(part)) : part;
+      }
+    }
+    for (int row = 0; row < tile.layout().rows.count; row += 2) {
+      const Number& first = tile.at(row, col);
+      const Number& second = tile.at(row + 1, col);
+      issue(builder, instruction, {first.re, second.re, first.im, second.im}, cols,
+            {a[0][row / 2][0], a[1][row / 2][0]});
+    }
+  }
 }
 
 }  // namespace
 
 std::string MatrixInstruction::name() const {
-  return fmt::format("m{0}n8k{1}.row.col.{2}.{3}.{3}.{2}", 8 * col_blocks, depth(),
+  return fmt::format("m{0}n8k{1}.row.col.{2}.{3}.{3}.{2}", 8 * col_blocks, 4 * packed * k_blocks,
                      name_of(arithmetic_type(type)), name_of(type));
 }
 
 MatrixInstruction matrix_instruction(Type type, bool narrow) {
   if (is_16_bit(type)) return {type, 2, 2, 2};
-  return narrow ? MatrixInstruction{Type::f64, 1, 1, 1} : MatrixInstruction{Type::f64, 2, 2, 1};
+  return narrow ? MatrixInstruction{Type::f64, 1, 1, 1}
+                : MatrixInstruction{Type::f64, 2, 2, 1, is_complex(type)};
 }
 
 TileLayout warp_layout(Builder& builder, const Value& row, const Value& col, int rows, int cols) {
@@ -105,7 +128,7 @@ Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixIn
   const Value lane = builder.item() % warp_size;
   Fragments fragments(components(tile.layout.type), std::vector<Values>(lines / 8));
   for (int block = 0; block < lines / 8; ++block) {
-    for (int k_block = 0; k_block < instruction.k_blocks; ++k_block) {
+    for (int k_block = 0; k_block < instruction.depth() / 4; ++k_block) {
       const auto [base, offset] = tile.layout.place(0, x + lane / 4, lane % 4, 8 * block, k + 4 * k_block);
       const Number element = tile.array.advanced("fragment", base).load(offset, 1, true);
       for (int part = 0; part < std::ssize(fragments); ++part)
@@ -117,6 +140,7 @@ Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixIn
 
 void multiply_add(Builder& builder, const Tile& tile, const Fragments& a, const Fragments& b,
                   const Terms& terms, const MatrixInstruction& instruction) {
+  if (instruction.complex) return multiply_complex(builder, tile, a, b, terms, instruction);
   const int row_blocks = tile.layout().rows.count / 2;
   for (int col = 0; col < tile.layout().cols.count; col += instruction.col_blocks) {
     for (int component = 0; component < components(tile.type()); ++component) {
@@ -132,7 +156,7 @@ void multiply_add(Builder& builder, const Tile& tile, const Fragments& a, const 
       // Going along the rows first keeps instructions that depend on each other apart.
       for (const Term& term : terms.of_component[component]) {
         for (int row = 0; row < row_blocks; ++row)
-          issue(builder, instruction, sums[row], a, b, term, row, col);
+          issue_term(builder, instruction, sums[row], a, b, term, row, col);
       }
       for (int row = 0; terms.summed_apart && row < row_blocks; ++row) {
         for (std::size_t index = 0; index < totals[row].size(); ++index)

@@ -16,8 +16,11 @@ struct MatrixInstruction {
   int col_blocks = 2;     // The instruction's M, in eights. Its N is always one block.
   int k_blocks = 2;
   int packed = 1;
+  /// The two blocks of K are a complex element's parts, and the two blocks of M are the result's.
+  bool complex = false;
 
-  [[nodiscard]] int depth() const { return 4 * packed * k_blocks; }
+  /// In elements of the factors.
+  [[nodiscard]] int depth() const { return 4 * packed * k_blocks / (complex ? 2 : 1); }
   [[nodiscard]] std::string name() const;
 };
 

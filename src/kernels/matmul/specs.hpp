@@ -56,8 +56,6 @@ struct ProductSpec {
   OutputSpec output;
   Type type = Type::f32;  // Of the arithmetic.
   bool narrow_f64 = false;
-  std::uint8_t experiment = 0;
-  std::uint8_t unused = 0;
 
   /// Work-items, warps or warpgroups that share one tile.
   [[nodiscard]] int workers() const {

@@ -28,9 +28,7 @@ class Multiplier {
         strategy_(spec.strategy),
         terms_(std::move(terms)),
         instruction_(matrix_instruction(spec.a.type, spec.narrow_f64)),
-        tile_(builder, "sum", spec.type, layout()) {
-    if (!is_16_bit(spec.a.type) && spec.experiment % 8 != 0) instruction_.k_blocks = spec.experiment % 8;
-  }
+        tile_(builder, "sum", spec.type, layout()) {}
 
   [[nodiscard]] const Tile& tile() const { return tile_; }
   [[nodiscard]] int slices() const { return strategy_.tile_k / depth(); }

@@ -13,7 +13,7 @@ constexpr double mma_f64_rate = 235e3;
 constexpr double mma_16_rate = 1.9e6;
 constexpr double wgmma_rate = 3.2e6;
 // Bytes in a microsecond: from the cache to one compute unit, and through the whole device's memory.
-constexpr double load_rate = 50e3;
+constexpr double load_rate = 55e3;
 constexpr double tensor_copy_rate = 73e3;
 constexpr double memory_rate = 2.2e6;
 // What each launch adds on the device, and what it takes on the host.
@@ -84,7 +84,8 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
   if (hopper) {
     rate = wgmma_rate * (s.item_m < 128 ? 0.85 : 1) * (area < 32768 ? 0.97 : 1);
   } else if (tensor) {
-    rate = (is_double(type) ? mma_f64_rate : mma_16_rate) * (1.05 - 1.6 * loads);
+    rate = (is_double(type) ? mma_f64_rate : mma_16_rate) * (1.05 - 1.6 * loads) *
+           (area * components(type) < 16384 ? 0.97 : 1);
     // GPUs without FP64 tensor cores have 16-bit ones only twice as fast as their plain arithmetic.
     if (!device_.has(feature_mma_f64)) rate /= 4;
   }
@@ -103,7 +104,9 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
              : std::clamp(
                    whole(std::min(2048 / (costs.warps * registers), 225e3 / (loaded * s.tile_k * s.stages))),
                    1.0, 32.0);
-  costs.per_tile = 1.2 + area * costs.resident * bytes_of(type) / 60e3;
+  // A group that has a compute unit to itself overlaps nothing with its output.
+  costs.per_tile =
+      1.2 + area * costs.resident * bytes_of(type) / (costs.resident == 1 && !hopper ? 25e3 : 60e3);
   if (!hopper && (m_ < s.tile_m || n_ < s.tile_n)) costs.per_k *= 1.1;  // Its copies are masked.
   return costs;
 }

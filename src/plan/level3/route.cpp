@@ -1,7 +1,5 @@
 #include "plan/level3/route.hpp"
 
-#include <cstdlib>
-
 namespace kiln {
 namespace {
 
@@ -64,11 +62,6 @@ bool same_elements(const View& a, const View& b) {
          is_general(b) && !is_packed(a) && !is_packed(b);
 }
 
-int experiment() {
-  const char* text = std::getenv("KILN_EXPERIMENT");
-  return text == nullptr ? 0 : std::atoi(text);
-}
-
 }  // namespace
 
 matmul::OutputSpec output_spec(const Product& product, int run) {
@@ -102,8 +95,7 @@ Route::Route(const Planner& planner, const Product& product, const Strategy& str
           .b = factor_form(product.b, run, whole_runs),
           .output = output_spec(product, output_run(planner.device(), strategy)),
           .type = product.type(),
-          .narrow_f64 = tensor && planner.device().nvidia_architecture < 90,
-          .experiment = static_cast<std::uint8_t>(experiment())};
+          .narrow_f64 = tensor && planner.device().nvidia_architecture < 90};
   spec.strategy.split_k = 0;
   if (strategy.pipeline == Pipeline::panels) {
     spec.strategy.tile_n = strategy.item_n;  // Only the planner uses it.

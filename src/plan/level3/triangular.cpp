@@ -1,7 +1,7 @@
 // trmm and trsm: products for all but the diagonal blocks.
 #include <bit>
 
-#include "kernels/trisolve.hpp"
+#include "kernels/trisolve/spec.hpp"
 #include "plan/level3.hpp"
 #include "plan/level3/steps.hpp"
 #include "plan/level3/trisolve_choice.hpp"

@@ -33,10 +33,12 @@ std::string objection(const Device& device, const TrisolveSpec& spec) {
   if (s.tile_k < s.item_m || s.tile_k > s.tile_m || s.tile_m < widest_run(type))
     return "the step must lie between the item's rows and the tile's";
   if (spec.group_size() > device.max_group) return "the group is larger than the device allows";
+  if (spec.group_size() < std::max(s.tile_k, s.tile_n))
+    return "the group needs a work-item for each column, and for each row of a step";
   const int fetched = s.tile_m * s.tile_k / spec.group_size();
-  const bool fits =
-      fetched >= 1 && s.item_n <= 4 &&
-      (fetched + s.item_m * s.item_n) * bytes_of(type) * std::max(spec.group_size(), 256) <= 98304;
+  const int registers = (fetched + s.item_m * s.item_n + s.tile_k) * bytes_of(type) / 4 + 48;
+  const bool fits = fetched >= 1 && s.item_n <= 4 && s.tile_k <= 32 &&
+                    registers * std::max(spec.group_size(), 256) <= 65536;
   return fits ? "" : "the work-items' shares do not fit in registers";
 }
 
@@ -58,13 +60,15 @@ std::vector<Strategy> defaults(const Device& device, Pipeline pipeline, const Vi
   // Narrow groups finish sooner, as long as there is a compute unit for each.
   const int cols =
       std::min(covering(b.cols, 8, 32), covering(ceil_div(b.cols * b.count, device.compute_units), 8, 32));
-  for (int rows = covering(b.rows, 8, type == Type::c64 ? 64 : 128); rows >= 4; rows /= 2) {
-    const int item_rows = std::min(8, std::max(rows * cols / 64, 4));
-    const int item_cols = cols == 32 && rows == 128 && !is_complex(type) ? 2 : 1;
-    for (int step = std::min(rows, 32); step >= item_rows; step /= 2)
-      list.push_back(solver(pipeline, rows, cols, step, item_rows, item_cols));
+  for (int rows = covering(b.rows, 8, type == Type::f32 ? 256 : 128); rows >= 8; rows /= 2) {
+    // Up to 256 work-items. With only one strip, all but those that solve it are idle, so there are fewer.
+    const int elements = std::max(rows * cols / 256, rows > 32 ? 4 : 8);
+    const int item_cols = elements >= 16 ? 4 : elements >= 8 ? 2 : 1;
+    for (int step = std::min(rows, is_complex(type) ? 16 : 32); step >= 8; step /= 2) {
+      list.push_back(solver(pipeline, rows, cols, step, elements / item_cols, item_cols));
+    }
   }
-  list.push_back(solver(pipeline, 4, 1, 4, 4, 1));
+  list.push_back(solver(Pipeline::panels, 16, 1, 1, 4, 1));
   return list;
 }
 
@@ -78,7 +82,7 @@ std::vector<Strategy> candidates(const Device& device, const View& b) {
           list.push_back(
               solver(Pipeline::panels, rows, item_cols * vector, 1, item_rows, item_cols * vector, vector));
         for (int cols = 8; !device.cpu && cols <= 64; cols *= 2) {
-          for (const int step : {16, 32})
+          for (const int step : {8, 16, 32})
             list.push_back(solver(Pipeline::staged, rows, cols, step, item_rows, item_cols));
         }
       }
@@ -91,7 +95,10 @@ std::vector<Strategy> candidates(const Device& device, const View& b) {
 
 TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b) {
   const Device& device = planner.device();
-  TrisolveSpec spec{{}, form_of(a), form_of(b)};
+  // Upper triangles are cut from the far end, so runs of b stay aligned only if its rows are a multiple of
+  // them.
+  const int run = !device.cpu && b.rows % widest_run(b.type) == 0 ? widest_run(b.type) : 1;
+  TrisolveSpec spec{{}, form_of(a), form_of(b, run)};
   // The kernels read only on and below the diagonal, so a whole triangle needs no further test.
   spec.a.banded = std::max(a.lower, a.upper) < a.rows - 1;
   const auto objection_to = [&](const Strategy& strategy) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/trisolve.hpp"
+#include "kernels/trisolve/spec.hpp"
 #include "plan/planner.hpp"
 
 namespace kiln {

@@ -15,6 +15,8 @@ struct TrisolveSpec {
   Form b;
 
   [[nodiscard]] int group_size() const;
+  /// After each line in local memory.
+  [[nodiscard]] int padding() const;
   [[nodiscard]] Index local_bytes() const;
 };
 void generate(Builder& builder, const TrisolveSpec& spec);

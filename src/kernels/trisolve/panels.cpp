@@ -1,0 +1,136 @@
+// The CPU solver. One thread holds whole rows of a few columns as vectors, and subtracts all that lies above
+// item_m rows before it solves them.
+#include "kernels/trisolve/system.hpp"
+#include "tile/copy.hpp"
+
+namespace kiln::trisolve {
+namespace {
+
+class Solver {
+ public:
+  Solver(Builder& builder, const TrisolveSpec& spec)
+      : builder_(builder),
+        s_(spec.strategy),
+        type_(arithmetic_type(spec.b.type)),
+        system_(builder, spec),
+        rows_(Array::allocate(builder, "rows", Space::local, real_type(type_),
+                              spec.local_bytes() / bytes_of(real_type(type_)), 64)) {}
+
+  void solve() const {
+    const Value end = builder_.let("end_col", min(system_.col + s_.tile_n, system_.b.cols()));
+    builder_.loop(
+        "col", system_.col, end, s_.item_n,
+        [&](const Value& col) {
+          for_each_block([&](const Value& row, const Value& lane) {
+            read_block(system_.b.transposed(), col + lane, row, s_.vector, s_.vector,
+                       [&](const Value& i, const Value& j, const Number& elements) {
+                         store(row + j, lane + i, scaled(system_.alpha, elements));
+                       });
+          });
+          builder_.loop(
+              "step", 0, system_.size, s_.item_m, [&](const Value& step) { take_step(step); },
+              Builder::rolled);
+          for_each_block([&](const Value& row, const Value& lane) { write_block(row, col, lane); });
+        },
+        Builder::rolled);
+  }
+
+ private:
+  void for_each_block(const std::function<void(const Value&, const Value&)>& body) const {
+    builder_.loop(
+        "lane", 0, s_.item_n, s_.vector,
+        [&](const Value& lane) {
+          builder_.loop(
+              "row", 0, system_.size, s_.vector, [&](const Value& row) { body(row, lane); }, Builder::rolled);
+        },
+        Builder::rolled);
+  }
+
+  [[nodiscard]] Value index(const Value& row, int part, const Value& lane) const {
+    return (row * components(type_) + part) * s_.item_n + lane;
+  }
+
+  [[nodiscard]] Number load(const Value& row, const Value& lane, int run) const {
+    return {rows_.load(index(row, 0, lane), run).re,
+            is_complex(type_) ? rows_.load(index(row, 1, lane), run).re : Value()};
+  }
+
+  void store(const Value& row, const Value& lane, const Number& value) const {
+    for (int part = 0; part < components(type_); ++part)
+      rows_.store(index(row, part, lane), {value.part(part)});
+  }
+
+  void take_step(const Value& step) const {
+    // Rows past the end repeat the last one, and are not stored.
+    Values rows;
+    std::vector<Numbers> x(s_.item_m);
+    for (int row = 0; row < s_.item_m; ++row) {
+      rows.push_back(builder_.let("row", convert(system_.row(min(step + row, system_.size - 1)), Base::i64)));
+      for (int lane = 0; lane < s_.item_n; lane += s_.vector)
+        x[row].push_back(var(builder_, "x", load(rows[row], lane, s_.vector)));
+    }
+    const auto subtract = [&](int row, const Number& a, const Numbers& above) {
+      for (std::size_t index = 0; index < above.size(); ++index)
+        add_product(builder_, x[row][index], -a, above[index]);
+    };
+    builder_.loop(
+        "earlier", convert(0, Base::i64), step, 1,
+        [&](const Value& earlier) {
+          const Value col = builder_.let("a_col", system_.row(earlier));
+          Numbers above;
+          for (int lane = 0; lane < s_.item_n; lane += s_.vector) above.push_back(load(col, lane, s_.vector));
+          for (int row = 0; row < s_.item_m; ++row)
+            subtract(row, system_.off_diagonal.read(rows[row], col), above);
+        },
+        Builder::rolled);
+    for (int row = 0; row < s_.item_m; ++row) {
+      builder_.when(step + row < system_.size, [&] {
+        for (int above = 0; above < row; ++above)
+          subtract(row, system_.off_diagonal.read(rows[row], rows[above]), x[above]);
+        const Number pivot = system_.a.read(rows[row], rows[row]);
+        for (std::size_t index = 0; index < x[row].size(); ++index) {
+          assign(builder_, x[row][index], divide(builder_, x[row][index], pivot));
+          store(rows[row], static_cast<Index>(index) * s_.vector, x[row][index]);
+        }
+      });
+    }
+  }
+
+  void write_block(const Value& row, const Value& col, const Value& lane) const {
+    const Operand& b = system_.b;
+    builder_.when(
+        b.is_plain({row, col + lane, s_.vector, s_.vector}),
+        [&] {
+          Numbers lines;
+          for (int line = 0; line < s_.vector; ++line) lines.push_back(load(row + line, lane, s_.vector));
+          const bool by_cols = b.form().contiguous == Contiguous::cols;
+          if (!by_cols) lines = transpose(builder_, lines);
+          for (int line = 0; line < s_.vector; ++line) {
+            if (by_cols) b.transposed().store(col + lane, row + line, lines[line]);
+            if (!by_cols) b.store(row, col + lane + line, lines[line]);
+          }
+        },
+        [&] {
+          builder_.loop(
+              "j", lane, min(lane + s_.vector, b.cols() - col), 1,
+              [&](const Value& j) {
+                builder_.loop(
+                    "i", row, min(row + s_.vector, system_.size), 1,
+                    [&](const Value& i) { b.store(i, col + j, load(i, j, 1)); }, Builder::rolled);
+              },
+              Builder::rolled);
+        });
+  }
+
+  Builder& builder_;
+  const Strategy& s_;
+  Type type_;
+  System system_;
+  Array rows_;
+};
+
+}  // namespace
+
+void solve_by_vectors(Builder& builder, const TrisolveSpec& spec) { Solver(builder, spec).solve(); }
+
+}  // namespace kiln::trisolve

@@ -1,0 +1,218 @@
+// The GPU solver. The group holds its part of b in registers and takes a in strips of tile_k columns. For
+// each strip, one work-item for each column solves the strip's rows, and then those that hold later rows
+// subtract.
+#include "kernels/trisolve/system.hpp"
+
+namespace kiln::trisolve {
+namespace {
+
+class Solver {
+ public:
+  Solver(Builder& builder, const TrisolveSpec& spec)
+      : builder_(builder),
+        spec_(spec),
+        s_(spec.strategy),
+        type_(arithmetic_type(spec.b.type)),
+        system_(builder, spec),
+        strip_pitch_(s_.tile_m + spec.padding()),
+        rows_pitch_(s_.tile_n + spec.padding()),
+        strip_(Array::allocate(builder, "strip", Space::local, type_, Index{strip_pitch_} * s_.tile_k)),
+        rows_(Array::allocate(builder, "rows", Space::local, type_, Index{rows_pitch_} * s_.tile_k)),
+        inverses_(Array::allocate(builder, "inverses", Space::local, type_, s_.tile_k)),
+        my_row_(builder.let("my_row", builder.item() / (s_.tile_n / s_.item_n) * s_.item_m)),
+        my_col_(builder.let("my_col", builder.item() % (s_.tile_n / s_.item_n) * s_.item_n)),
+        strip_in_flight_(variables("in_flight", s_.tile_m * s_.tile_k / builder.group_size(), 1)),
+        pivot_in_flight_(var(builder, "pivot", filled(type_, 0))),
+        x_(variables("x", s_.item_m, s_.item_n)) {}
+
+  void solve() const {
+    fetch_strip(0);
+    load_sides();
+    builder_.loop(
+        "start", 0, system_.size, s_.tile_k,
+        [&](const Value& start) {
+          deposit_strip(start);
+          builder_.barrier();
+          fetch_strip(start + s_.tile_k);
+          builder_.when(builder_.item() < s_.tile_n, [&] { solve_column(start); });
+          builder_.barrier();
+          write_rows(start);
+          builder_.when(my_row_ >= start + s_.tile_k && my_row_ < system_.size, [&] { subtract(); });
+          builder_.barrier();
+        },
+        Builder::rolled);
+  }
+
+ private:
+  Numbers variables(std::string_view name, int count, int width) const {
+    Numbers numbers;
+    for (int index = 0; index < count; ++index)
+      numbers.push_back(var(builder_, name, filled(type_, 0, width)));
+    return numbers;
+  }
+
+  void load_sides() const {
+    const Value col = builder_.let("col", system_.col + my_col_);
+    const auto by_blocks = [&] {
+      const Value backwards = builder_.let("backwards", system_.direction < 0);
+      const Value top =
+          builder_.let("top", choose(backwards, system_.row(my_row_ + (s_.item_m - 1)), my_row_));
+      const Numbers lines = system_.b.transposed().load_block(col, top, s_.item_n, s_.item_m, true);
+      for (int row = 0; row < s_.item_m; ++row)
+        assign(builder_, x_[row], choose(backwards, lines[s_.item_m - 1 - row], lines[row]));
+    };
+    const auto by_elements = [&] {
+      for (int row = 0; row < s_.item_m; ++row) {
+        Numbers elements;
+        for (int j = 0; j < s_.item_n; ++j) {
+          elements.push_back(system_.b.read(system_.row(my_row_ + row), col + j,
+                                            system_.b.contains(my_row_ + row, col + j)));
+        }
+        assign(builder_, x_[row], join(elements));
+      }
+    };
+    builder_.when(system_.b.contains(my_row_ + (s_.item_m - 1), col + (s_.item_n - 1)), by_blocks,
+                  by_elements);
+    for (const Number& row : x_) assign(builder_, row, scaled(system_.alpha, row));
+  }
+
+  /// Visits the row and the column, within a strip, of each element that this work-item fetches.
+  void for_each_fetched(const std::function<void(const Number&, const Value&, const Value&)>& visit) const {
+    const bool by_cols = spec_.a.contiguous == Contiguous::cols;
+    const int length = by_cols ? s_.tile_k : s_.tile_m;
+    for (int index = 0; index < std::ssize(strip_in_flight_); ++index) {
+      const int first = index * builder_.group_size();
+      const Value along = builder_.item() % length + first % length;
+      const Value line = builder_.item() / length + first / length;
+      visit(strip_in_flight_[index], by_cols ? line : along, by_cols ? along : line);
+    }
+  }
+
+  void fetch_strip(const Value& start) const {
+    for_each_fetched([&](const Number& element, const Value& row, const Value& col) {
+      assign(builder_, element,
+             system_.off_diagonal.read(system_.row(row), system_.row(start + col),
+                                       row < system_.size && start + col < row));
+    });
+    const Value step = builder_.let("step", start + builder_.item());
+    const Value wanted = builder_.let("has_pivot", builder_.item() < s_.tile_k && step < system_.size);
+    assign(builder_, pivot_in_flight_,
+           choose(wanted, system_.a.read(system_.row(step), system_.row(step), wanted), filled(type_, 1)));
+  }
+
+  void deposit_strip(const Value& start) const {
+    for_each_fetched([&](const Number& element, const Value& row, const Value& col) {
+      strip_.store(col * strip_pitch_ + row, -element, true);
+    });
+    builder_.when(builder_.item() < s_.tile_k, [&] {
+      // Multiplying by the inverse keeps division out of the chain. Zero stands for one that is not normal.
+      const Number inverse = let(builder_, "inverse", divide(builder_, filled(type_, 1), pivot_in_flight_));
+      const Number size = inverse.map([](const Value& part) { return call("fabs", {part}); });
+      const Value normal = call("isnormal", {size.complex() ? size.re + size.im : size.re}, Base::boolean);
+      inverses_.store(builder_.item(), choose(normal, inverse, filled(type_, 0)), true);
+    });
+    builder_.when(my_row_ >= start && my_row_ < start + s_.tile_k, [&] {
+      const Array mine = rows_.advanced("my_rows", (my_row_ - start) * rows_pitch_ + my_col_);
+      for (int row = 0; row < s_.item_m; ++row) mine.store(row * rows_pitch_, x_[row], true);
+    });
+  }
+
+  /// Elements [first, end) of `line`, loaded in runs. Earlier ones are left empty.
+  [[nodiscard]] Numbers load_line(const Array& line, int offset, int first, int end) const {
+    const int run = std::min(end, widest_run(type_));
+    Numbers elements(end);
+    for (int row = first / run * run; row < end; row += run) {
+      const Number loaded = line.load(offset + row, run, true);
+      for (int index = 0; index < run; ++index) elements[row + index] = lanes(loaded, index, 1);
+    }
+    return elements;
+  }
+
+  void solve_column(const Value& start) const {
+    const Array column = rows_.advanced("column", builder_.item());
+    const Array block = strip_.advanced("block", start);
+    const Numbers inverses = load_line(inverses_, 0, 0, s_.tile_k);
+    Value extreme = Value::truth(false);
+    for (const Number& inverse : inverses) extreme = extreme || is_zero(inverse);
+    const auto in_registers = [&] {
+      Numbers x;
+      for (int row = 0; row < s_.tile_k; ++row)
+        x.push_back(var(builder_, "unknown", column.load(row * rows_pitch_, 1, true)));
+      for (int row = 0; row < s_.tile_k; ++row) {
+        assign(builder_, x[row], inverses[row] * x[row]);
+        const Numbers line = load_line(block, row * strip_pitch_, row + 1, s_.tile_k);
+        for (int below = row + 1; below < s_.tile_k; ++below)
+          add_product(builder_, x[below], line[below], x[row]);
+      }
+      for (int row = 0; row < s_.tile_k; ++row) column.store(row * rows_pitch_, x[row], true);
+    };
+    const auto by_division = [&] {
+      builder_.loop(
+          "row", 0, min(system_.size - start, s_.tile_k), 1,
+          [&](const Value& row) {
+            const Number x = var(builder_, "unknown", column.load(row * rows_pitch_, 1, true));
+            builder_.loop(
+                "above", 0, row, 1,
+                [&](const Value& above) {
+                  add_product(builder_, x, block.load(above * strip_pitch_ + row, 1, true),
+                              column.load(above * rows_pitch_, 1, true));
+                },
+                Builder::rolled);
+            column.store(
+                row * rows_pitch_,
+                divide(builder_, x, system_.a.read(system_.row(start + row), system_.row(start + row))),
+                true);
+          },
+          Builder::rolled);
+    };
+    builder_.when(extreme, by_division, in_registers);
+  }
+
+  void subtract() const {
+    builder_.loop(
+        "above", 0, s_.tile_k, 1,
+        [&](const Value& above) {
+          const Number x = rows_.advanced("solved", my_col_).load(above * rows_pitch_, s_.item_n, true);
+          const Numbers line = load_line(
+              strip_.advanced("my_line", my_row_).advanced("line", above * strip_pitch_), 0, 0, s_.item_m);
+          for (int row = 0; row < s_.item_m; ++row) add_product(builder_, x_[row], line[row], x);
+        },
+        std::min<int>(s_.tile_k, 8));
+  }
+
+  void write_rows(const Value& start) const {
+    const bool by_cols = spec_.b.contiguous == Contiguous::cols;
+    for (int first = 0; first < s_.tile_k * s_.tile_n; first += builder_.group_size()) {
+      const Value element = builder_.item() + first;
+      const Value row = builder_.let("row", by_cols ? element / s_.tile_n : element % s_.tile_k);
+      const Value col = builder_.let("col", by_cols ? element % s_.tile_n : element / s_.tile_k);
+      builder_.when(element < s_.tile_k * s_.tile_n && system_.b.contains(start + row, system_.col + col),
+                    [&] {
+                      system_.b.store(system_.row(start + row), system_.col + col,
+                                      rows_.load(row * rows_pitch_ + col, 1, true));
+                    });
+    }
+  }
+
+  Builder& builder_;
+  const TrisolveSpec& spec_;
+  const Strategy& s_;
+  Type type_;
+  System system_;
+  int strip_pitch_;
+  int rows_pitch_;
+  Array strip_;  // What lies below the diagonal, negated.
+  Array rows_;   // The strip's rows of b, and then of the solution.
+  Array inverses_;
+  Value my_row_;
+  Value my_col_;
+  Numbers strip_in_flight_;
+  Number pivot_in_flight_;
+  Numbers x_;
+};
+
+}  // namespace
+
+void solve_staged(Builder& builder, const TrisolveSpec& spec) { Solver(builder, spec).solve(); }
+
+}  // namespace kiln::trisolve
