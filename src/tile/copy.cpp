@@ -100,58 +100,69 @@ void GroupCopy::copy_by_elements(const Value& k, const Array& target) const {
       std::gcd(passes, 8));
 }
 
-void GroupCopy::copy_runs(const Value& wanted, const Value& k, const Array& target, std::size_t begin,
-                          std::size_t end, bool ragged) const {
+void GroupCopy::fetch_runs(const Value& k, bool ragged) const {
   Builder& builder = source_.builder();
   const bool linear = source_.form().row_growth == 0 && source_.form().col_growth == 0;
   const Array first = source_.array().advanced("first", linear ? source_.index(row_ + x_, k + k_) : 0);
-  for (std::size_t index = begin; index < end; ++index) {
+  for (std::size_t index = 0; index < pieces_.size(); ++index) {
     const Piece& piece = pieces_[index];
     const Value row = row_ + x_ + piece.x;
     const Value col = k + k_ + piece.k;
     const Value from =
         plane_offset(piece.plane) + (linear ? source_.index(piece.x, piece.k) : source_.index(row, col));
-    const Value inside = ragged ? builder.let("inside", source_.contains(row, col)) : Value::truth(true);
-    if (!asynchronous_) {
-      if (ragged) assign(builder, in_flight_[index], filled(layout_.type, 0, run_));
-      builder.when(piece.wanted && inside, [&] {
-        assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
-      });
-      continue;
-    }
-    // A predicate, unlike a branch, lets the compiler mix these with the multiplications. Only 16-byte copies
-    // may bypass the L1 cache. A source size of zero reads nothing and writes zeros.
-    const int bytes = run_ * bytes_of(layout_.type);
+    if (ragged) assign(builder, in_flight_[index], filled(layout_.type, 0, run_));
+    builder.when(piece.wanted && (ragged ? source_.contains(row, col) : Value::truth(true)), [&] {
+      assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
+    });
+  }
+}
+
+// Each run's address and mask are worked out inside its PTX. Given the chance, the compiler computes them all
+// before the loop, and then has no registers left for the product.
+void GroupCopy::stream_runs(const Value& wanted, const Value& k, const Array& target, int share,
+                            int shares) const {
+  Builder& builder = source_.builder();
+  const bool general = source_.form().general();
+  const Operand lines = along_k_ ? source_.transposed() : source_;
+  const Value along = builder.let("along", along_k_ ? k + k_ : row_ + x_);
+  const Value line = builder.let("line", along_k_ ? row_ + x_ : k + k_);
+  const Value first = builder.let("first", source_.array().address(lines.index(along, line)));
+  const Value stride = builder.let("stride", lines.col_stride() / layout_.planes);
+  const Value lines_left = builder.let("lines_left", convert(min(lines.cols() - line, 4096), Base::i32));
+  const int size = bytes_of(layout_.type);
+  for (std::size_t index = pieces_.size() * share / shares; index < pieces_.size() * (share + 1) / shares;
+       ++index) {
+    const Piece& piece = pieces_[index];
+    const int more_along = along_k_ ? piece.k : piece.x;
+    const int more_lines = along_k_ ? piece.x : piece.k;
+    // Runs past a general matrix's edge become zeros without being read. Other matrices skip awkward steps.
+    const Value issued = piece.wanted && (general ? Value::truth(true) : wanted);
+    const Value limit =
+        general ? choose(wanted && along + more_along < lines.rows(), lines_left, 0) : Value(4096);
     builder.ptx(
-        {.text = fmt::format("{{ .reg .pred wanted; setp.ne.b32 wanted, %2, 0; @wanted "
-                             "cp.async.{}.shared.global [%0], [%1], {}{}; }}",
-                             bytes == 16 ? "cg" : "ca", bytes, ragged ? ", %3" : ""),
+        {.text = fmt::format("{{ .reg .pred issued, outside; .reg .b64 from; mad.{} from, %2, {}, %1;\n"
+                             "setp.ne.b32 issued, %3, 0; setp.le.s32 outside, %4, {};\n"
+                             "@issued cp.async.{}.shared.global [%0], [from + {}], {}, outside; }}",
+                             stride.base() == Base::i64 ? "lo.s64" : "wide.s32",
+                             (more_lines * layout_.planes + piece.plane) * size, more_lines,
+                             run_ * size == 16 ? "cg" : "ca", more_along * size, run_ * size),
          .read = {LocalTile{target, layout_}.address(layout_.place(piece.plane, x_, k_, piece.x, piece.k)),
-                  choose(inside, first.address(from), source_.array().address(0)),
-                  convert(wanted && piece.wanted, Base::i32), choose(inside, bytes, 0)}});
+                  first, stride, convert(issued, Base::i32), limit}});
   }
 }
 
 void GroupCopy::start(const Value& wanted, const Value& k, const Array& target, int share, int shares) const {
   Builder& builder = source_.builder();
+  const bool general = source_.form().general();
+  if (asynchronous_ && general) return stream_runs(wanted, k, target, share, shares);
   const Value plain = builder.let("plain", wanted && is_plain(k));
-  const auto awkward = [&] {
-    builder.when(wanted, [&] {
-      if (source_.form().general()) {
-        copy_runs(Value::truth(true), k, target, 0, pieces_.size(), true);
-      } else if (asynchronous_) {
-        copy_by_elements(k, target);
-      }
-    });
-  };
-  const auto plain_runs = [&] {
-    copy_runs(plain, k, target, pieces_.size() * share / shares, pieces_.size() * (share + 1) / shares,
-              false);
-  };
-  if (!asynchronous_)
-    return builder.when(plain, plain_runs, source_.form().general() ? awkward : Builder::Body());
-  if (share == 0) builder.when(!plain, awkward);
-  plain_runs();
+  if (asynchronous_) {
+    if (share == 0) builder.when(wanted && !plain, [&] { copy_by_elements(k, target); });
+    return stream_runs(plain, k, target, share, shares);
+  }
+  builder.when(
+      plain, [&] { fetch_runs(k, false); },
+      [&] { builder.when(wanted && Value::truth(general), [&] { fetch_runs(k, true); }); });
 }
 
 void GroupCopy::finish(const Value& wanted, const Value& k, const Array& target) const {

@@ -19,7 +19,8 @@ void read_block(const Operand& source, const Value& row, const Value& col, int r
 /// side by side within each column's stride.
 class GroupCopy {
  public:
-  /// `asynchronous` copies go by cp.async, and the caller commits and awaits them.
+  /// `asynchronous` copies go by cp.async, and the caller commits and awaits them. They need a source that is
+  /// strided, and contiguous one way.
   GroupCopy(Operand source, const LocalLayout& layout, Value row, bool asynchronous);
 
   /// Starts share `share` of `shares` of the step at `k`, if `wanted`. Other work can hide the latency until
@@ -38,9 +39,9 @@ class GroupCopy {
 
   [[nodiscard]] Value is_plain(const Value& k) const;
   [[nodiscard]] Value plane_offset(int plane) const;
-  /// Runs [begin, end). If `ragged`, those past the matrix's edges become zeros.
-  void copy_runs(const Value& wanted, const Value& k, const Array& target, std::size_t begin, std::size_t end,
-                 bool ragged) const;
+  /// Into registers. If `ragged`, runs past the matrix's edges become zeros.
+  void fetch_runs(const Value& k, bool ragged) const;
+  void stream_runs(const Value& wanted, const Value& k, const Array& target, int share, int shares) const;
   void copy_by_elements(const Value& k, const Array& target) const;
 
   Operand source_;

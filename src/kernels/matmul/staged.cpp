@@ -168,6 +168,7 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
         for_each_register(current, [&](const Value& value) { builder.assign(*carrier++, value); });
       },
       Builder::rolled);
+  if (asynchronous) builder.ptx({"cp.async.wait_all;"});
   work.output.write(
       asynchronous ? with_longer_runs(builder, multiplier.tile(), strategy.vector) : multiplier.tile(),
       place);

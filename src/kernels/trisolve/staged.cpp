@@ -27,15 +27,18 @@ class Solver {
 
   void solve() const {
     fetch_strip(0);
+    fetch_pivot(0);
     load_sides();
     builder_.loop(
         "start", 0, system_.size, s_.tile_k,
         [&](const Value& start) {
           deposit_strip(start);
           builder_.barrier();
-          fetch_strip(start + s_.tile_k);
+          // Not just before the next barrier, where PoCL 3.1 miscompiles it.
+          fetch_pivot(start + s_.tile_k);
           builder_.when(builder_.item() < s_.tile_n, [&] { solve_column(start); });
-          builder_.barrier();
+          fetch_strip(start + s_.tile_k);
+          builder_.barrier(true);
           write_rows(start);
           builder_.when(my_row_ >= start + s_.tile_k && my_row_ < system_.size, [&] { subtract(); });
           builder_.barrier();
@@ -89,11 +92,21 @@ class Solver {
   }
 
   void fetch_strip(const Value& start) const {
-    for_each_fetched([&](const Number& element, const Value& row, const Value& col) {
-      assign(builder_, element,
-             system_.off_diagonal.read(system_.row(row), system_.row(start + col),
-                                       row < system_.size && start + col < row));
-    });
+    // Places that nothing will use repeat an element below the diagonal, which is cheaper than masking them.
+    const auto fetch = [&] {
+      for_each_fetched([&](const Number& element, const Value& row, const Value& col) {
+        const Value below = builder_.let("below", max(min(row, system_.size - 1), 1));
+        assign(builder_, element,
+               system_.off_diagonal.read(system_.row(below), system_.row(min(start + col, below - 1))));
+      });
+    };
+    const bool one_row_each = spec_.a.contiguous != Contiguous::cols && builder_.group_size() >= s_.tile_m;
+    builder_.when(start + 1 < system_.size &&
+                      (one_row_each ? builder_.item() % s_.tile_m >= start : Value::truth(true)),
+                  fetch);
+  }
+
+  void fetch_pivot(const Value& start) const {
     const Value step = builder_.let("step", start + builder_.item());
     const Value wanted = builder_.let("has_pivot", builder_.item() < s_.tile_k && step < system_.size);
     assign(builder_, pivot_in_flight_,

@@ -36,8 +36,8 @@ void add_tensor(Strategies& list, Type type) {
                "staged tile=32x128x16 item=32x32 stages=4", "staged tile=64x32x16 item=32x16 stages=4",
                "staged tile=32x32x32 item=16x16 stages=3"});
   } else if (type == Type::c64) {
-    add(list, {"staged tile=64x64x8 item=32x32 stages=4", "staged tile=64x32x8 item=32x16 stages=4",
-               "staged tile=32x32x16 item=16x16 stages=3"});
+    add(list, {"staged tile=128x64x16 item=64x16 stages=3", "staged tile=64x64x8 item=32x32 stages=4",
+               "staged tile=64x32x8 item=32x16 stages=4", "staged tile=32x32x16 item=16x16 stages=3"});
   } else {
     add(list, {"hopper tile=192x256x64 item=192x128 vector=4 stages=4",
                "hopper tile=128x256x64 item=128x128 vector=4 stages=4",

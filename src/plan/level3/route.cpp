@@ -26,6 +26,12 @@ bool suits_tensor_copies(const View& view, const Form& form) {
          view.batch_stride <= largest * 64;
 }
 
+/// cp.async moves at least four aligned bytes.
+bool suits_streaming(const View& view, const Form& form) {
+  return form.contiguous != Contiguous::neither && !is_packed(view) && form.whole_elements &&
+         (form.aligned > 1 || !is_16_bit(view.type));
+}
+
 enum class Need : std::uint8_t { none, helps, required };
 
 Need need_to_pack(const Product& product, const Strategy& strategy, ViewSlot factor, const Form& form) {
@@ -33,8 +39,7 @@ Need need_to_pack(const Product& product, const Strategy& strategy, ViewSlot fac
   if (strategy.bf16x3 || strategy.pipeline == Pipeline::image) return Need::required;
   if (strategy.pipeline == Pipeline::hopper)
     return suits_tensor_copies(view, form) ? Need::none : Need::required;
-  if (strategy.multiply == Multiply::tensor &&
-      (!form.whole_elements || (is_16_bit(view.type) && form.aligned == 1))) {
+  if (strategy.multiply == Multiply::tensor && !suits_streaming(view, form)) {
     return Need::required;
   }
   const double multiplications =
