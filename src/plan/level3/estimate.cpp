@@ -85,7 +85,7 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
     rate = wgmma_rate * (s.item_m < 128 ? 0.85 : 1) * (area < 32768 ? 0.97 : 1);
   } else if (tensor) {
     rate = (is_double(type) ? mma_f64_rate : mma_16_rate) * (1.05 - 1.6 * loads) *
-           (area * components(type) < 16384 ? 0.97 : 1);
+           (area * components(type) < 16384 ? 0.985 : 1);
     // GPUs without FP64 tensor cores have 16-bit ones only twice as fast as their plain arithmetic.
     if (!device_.has(feature_mma_f64)) rate /= 4;
   }

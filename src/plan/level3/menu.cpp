@@ -31,13 +31,13 @@ void add_tensor(Strategies& list, Type type) {
                "hopper tile=64x128x32 item=64x64 stages=3 bf16x3",
                "staged tile=64x128x16 item=32x32 stages=3 bf16x3"});
   } else if (type == Type::f64) {
-    add(list, {"staged tile=128x128x16 item=64x32 stages=4", "staged tile=128x64x16 item=64x32 stages=4",
+    add(list, {"staged tile=128x128x16 item=64x32 stages=4", "staged tile=128x64x16 item=64x32 stages=3",
                "staged tile=64x64x16 item=32x32 stages=4", "staged tile=128x32x16 item=32x32 stages=4",
                "staged tile=32x128x16 item=32x32 stages=4", "staged tile=64x32x16 item=32x16 stages=4",
                "staged tile=32x32x32 item=16x16 stages=3"});
   } else if (type == Type::c64) {
-    add(list, {"staged tile=128x64x16 item=64x16 stages=3", "staged tile=64x64x8 item=32x32 stages=4",
-               "staged tile=64x32x8 item=32x16 stages=4", "staged tile=32x32x16 item=16x16 stages=3"});
+    add(list, {"staged tile=64x64x8 item=64x16 stages=4", "staged tile=64x32x8 item=32x16 stages=4",
+               "staged tile=32x32x16 item=16x16 stages=3"});
   } else {
     add(list, {"hopper tile=192x256x64 item=192x128 vector=4 stages=4",
                "hopper tile=128x256x64 item=128x128 vector=4 stages=4",
@@ -61,7 +61,7 @@ void add_portable(Strategies& list, Type type) {
     add(list, {"staged tile=64x32x8 item=4x4 stages=2", "staged tile=32x32x8 item=2x2 stages=2"});
   } else {
     add(list,
-        {"staged tile=128x64x8 item=8x4 vector=2 stages=2", "staged tile=64x32x16 item=4x4 vector=2 stages=2",
+        {"staged tile=128x64x8 item=8x4 vector=4 stages=2", "staged tile=64x32x16 item=4x4 vector=2 stages=2",
          "staged tile=32x32x16 item=4x2 vector=2 stages=2"});
   }
   const int texel = widest_run(type);

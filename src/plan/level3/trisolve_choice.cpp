@@ -60,14 +60,10 @@ std::vector<Strategy> defaults(const Device& device, Pipeline pipeline, const Vi
   // Narrow groups finish sooner, as long as there is a compute unit for each.
   const int cols =
       std::min(covering(b.cols, 8, 32), covering(ceil_div(b.cols * b.count, device.compute_units), 8, 32));
-  for (int rows = covering(b.rows, 8,
-                           type == Type::f32   ? 256
-                           : type == Type::c64 ? 64
-                                               : 128);
-       rows >= 8; rows /= 2) {
+  for (int rows = covering(b.rows, 8, is_double(type) ? 128 : 256); rows >= 8; rows /= 2) {
     // Up to 256 work-items. With only one strip, all but those that solve it are idle, so there are fewer.
     const int elements = std::max(rows * cols / 256, rows > 32 ? 4 : 8);
-    const int item_cols = elements >= 16 && type == Type::f32 ? 4 : elements >= 8 ? 2 : 1;
+    const int item_cols = elements >= 16 && type != Type::f64 ? 4 : elements >= 8 ? 2 : 1;
     for (int step = std::min(rows, is_complex(type) ? 16 : 32); step >= 8; step /= 2) {
       list.push_back(solver(pipeline, rows, cols, step, elements / item_cols, item_cols));
     }
