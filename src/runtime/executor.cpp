@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 #include "runtime/launch.hpp"
 #include "runtime/log.hpp"
 #include "runtime/probe.hpp"
@@ -13,11 +15,21 @@ namespace {
 /// What a call may take beyond the cap when other queues hold the whole pool.
 constexpr Index reserve_bytes = Index{4} << 20;
 
-Features features_of(Workspace& workspace, const Plan& plan) {
+/// Probes the features that the plan needs. GPU compilers take up to a second for each kernel, so the plan's
+/// kernels build side by side meanwhile. A build that fails here fails again, and is reported, in Launch.
+bool passes_probes(Workspace& workspace, const Plan& plan) {
+  if (workspace.device().cpu) return true;
   Features needed = 0;
-  if (workspace.device().features == 0) return needed;
-  for (const Step& step : plan.steps) needed |= workspace.find(step.spec).generated.needs;
-  return needed;
+  std::vector<const CompiledKernel*> building;
+  std::vector<std::future<void>> builds;
+  for (const Step& step : plan.steps) {
+    CompiledKernel& kernel = workspace.find(step.spec);
+    needed |= kernel.generated.needs;
+    if (kernel.ready || std::find(building.begin(), building.end(), &kernel) != building.end()) continue;
+    building.push_back(&kernel);
+    builds.push_back(std::async([&workspace, &kernel] { workspace.build(kernel); }));
+  }
+  return failed_probes(workspace, needed) == 0;
 }
 
 bool is_shortage(cl_int status) {
@@ -67,7 +79,7 @@ Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, co
   for (int retreats = 0;;) {
     if (const Features failed = workspace.failed; failed != 0) to_lessen().features &= ~failed;
     const Plan plan = make_plan(call, lesser ? *lesser : device, policy);
-    if (failed_probes(workspace, features_of(workspace, plan)) != 0) continue;
+    if (!passes_probes(workspace, plan)) continue;
 
     if (logs(LogLevel::details)) log_detail(summary(plan));
 
