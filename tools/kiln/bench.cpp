@@ -124,10 +124,16 @@ bool bench(const std::vector<Request>& requests, const BenchOptions& options) {
     BenchRow& row = rows.emplace_back(BenchRow{request});
     // A peer does not care how Kiln plans, so a line that changes only that keeps its measurements.
     const BenchRow* same = rows.size() > 1 ? &rows[rows.size() - 2] : nullptr;
+    if (same != nullptr && same->results[0].second.outcome == Outcome::failed) same = nullptr;
     if (same != nullptr &&
         to_string(Request{same->request.arguments}) != to_string(Request{request.arguments}))
       same = nullptr;
     for (Racer& racer : racers) {
+      if (!row.results.empty() && row.results[0].second.outcome == Outcome::failed) {
+        row.results.emplace_back(racer.name,
+                                 Measurement{Outcome::absent});  // There is nothing to compare it with.
+        continue;
+      }
       row.results.emplace_back(racer.name,
                                same != nullptr && !row.results.empty()
                                    ? same->results[row.results.size()].second

@@ -50,6 +50,18 @@ Arrival receive_line(int socket, std::string& line, double timeout_seconds) {
   return Arrival::line;
 }
 
+void require_room(const Arguments& arguments, const Device& device) {
+  const RoutineInfo& routine = info(arguments.routine);
+  for (std::size_t operand = 0; operand < routine.operand_count(); ++operand) {
+    const Index most = device.max_buffer_bytes / bytes_of(stored_view(arguments, operand).type);
+    if (const Index size = array_size(arguments, operand); size > most) {
+      throw std::runtime_error(
+          fmt::format("{} needs {} elements, but a buffer on the device holds at most {}",
+                      routine.operands.at(operand).name, size, most));
+    }
+  }
+}
+
 class Server {
  public:
   explicit Server(const Post& post) : is_kiln_(post.peer.name == "kiln") {
@@ -73,6 +85,7 @@ class Server {
 
     const QueueInfo info = inspect(queue_);
     const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
+    require_room(request.arguments, workspace->device());
     if (!task.tuning.empty()) {
       auto tuning = std::make_shared<Tuning>(workspace->device());
       tuning->add(parse_tuning(task.tuning).rows);
