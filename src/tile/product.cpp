@@ -23,17 +23,13 @@ Value dotted(const std::vector<Line>& a, const std::vector<Line>& b, const Term&
   return term.negate ? -join(sums) : join(sums);
 }
 
-void add_terms(Builder& builder, const Value& target, const std::vector<Line>& a, const std::vector<Line>& b,
-               const std::vector<Term>& terms, int row, int col, Multiply multiply) {
-  for (const Term& term : terms) {
-    if (multiply == Multiply::dot) {
-      builder.add_to(target, dotted(a, b, term, row, col));
-      continue;
-    }
-    for (std::size_t k = 0; k < a.size(); ++k) {
-      const Value& left = a[k][term.a][row];
-      builder.assign(target, multiply_added(term.negate ? -left : left, b[k][term.b][col], target, multiply));
-    }
+void add_term(Builder& builder, const Value& target, const std::vector<Line>& a, const std::vector<Line>& b,
+              const Term& term, int row, int col, Multiply multiply) {
+  if (multiply == Multiply::dot) return builder.add_to(target, dotted(a, b, term, row, col));
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    const Value& left = a[k][term.a][row];
+    const Value& right = b[k][term.b][col];
+    builder.assign(target, multiply_added(left, term.negate ? -right : right, target, multiply));
   }
 }
 
@@ -70,15 +66,31 @@ void append(Line& line, int first_part, const Number& value, bool by_lanes) {
 
 void multiply_add(Builder& builder, const Tile& tile, const std::vector<Line>& a, const std::vector<Line>& b,
                   const Terms& terms, Multiply multiply) {
-  const TileLayout& layout = tile.layout();
-  for (int col = 0; col < layout.cols.count; ++col) {
-    for (int row = 0; row < layout.rows.count; ++row) {
-      for (int component = 0; component < components(tile.type()); ++component) {
-        const Value& total = tile.at(row, col).part(component);
-        const Value sum = terms.summed_apart ? builder.var("sum", zero(total.base(), total.width())) : total;
-        add_terms(builder, sum, a, b, terms.of_component[component], row, col, multiply);
-        if (terms.summed_apart) builder.add_to(total, sum);
+  const auto for_each_register = [&](int component,
+                                     const std::function<void(const Value&, int, int)>& visit) {
+    const int rows = tile.layout().rows.count;
+    for (int col = 0; col < tile.layout().cols.count; ++col) {
+      // Going down and up in turn lets each instruction reuse an operand of the one before.
+      for (int step = 0; step < rows; ++step) {
+        const int row = col % 2 == 0 ? step : rows - 1 - step;
+        visit(tile.at(row, col).part(component), row, col);
       }
+    }
+  };
+  for (int component = 0; component < components(tile.type()); ++component) {
+    const std::vector<Term>& own = terms.of_component[component];
+    if (terms.summed_apart) {
+      for_each_register(component, [&](const Value& total, int row, int col) {
+        const Value sum = builder.var("sum", zero(total.base(), total.width()));
+        for (const Term& term : own) add_term(builder, sum, a, b, term, row, col, multiply);
+        builder.add_to(total, sum);
+      });
+      continue;
+    }
+    for (const Term& term : own) {
+      for_each_register(component, [&](const Value& total, int row, int col) {
+        add_term(builder, total, a, b, term, row, col, multiply);
+      });
     }
   }
 }

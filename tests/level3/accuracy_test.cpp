@@ -129,6 +129,19 @@ TEST(Planes, MultiplyTheIdentityExactly) {
   }
 }
 
+TEST(Planes, KeepASingleTermWithinTwoUnitsInTheLastPlace) {
+  if (!device().doubles) GTEST_SKIP() << "the exact results need double precision";
+  Random random(7);
+  const auto a = drawn<float>(256, 256, distributions[0], random);
+  const Host<float> diagonal(256, 256, [&](Index i, Index j) { return i == j ? uniform(random, 1, 2) : 0; });
+  const Errors<float, double> errors(a, diagonal);
+  for (const std::string& strategy : plane_strategies()) {
+    const double error = errors.largest(product(a, diagonal, strategy));
+    EXPECT_LE(error, 4);
+    fmt::print("one term, {}: {:.1f}\n", strategy.substr(0, 6), error);
+  }
+}
+
 TEST(Planes, MultiplyIntegersExactlyWhileFloatHoldsTheSums) {
   Random random(3);
   // Each row of a has `terms` entries, so that the bits of the factors and the sum come to 24.
