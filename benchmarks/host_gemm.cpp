@@ -51,12 +51,13 @@ bool measure(const char* name, Gemm<T>* gemm, int n) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
   };
   const double first = time(1);
-  std::vector<double> batches(5);
+  std::vector<double> batches(3);
   for (double& seconds : batches) seconds = time(1 + static_cast<int>(1e9 / (flops + 2000)));
   std::sort(batches.begin(), batches.end());
   const bool right = samples_agree(n, a, b, c);
-  std::printf("%s %d: %.4g ms, %.4g GFLOP/s (first call %.4g ms)%s\n", name, n, batches[2] * 1e3,
-              flops / batches[2] / 1e9, first * 1e3, right ? "" : " WRONG");
+  std::printf("%s %d: %.4g ms, %.4g GFLOP/s (first call %.4g ms)%s\n", name, n, batches[1] * 1e3,
+              flops / batches[1] / 1e9, first * 1e3, right ? "" : " WRONG");
+  std::fflush(stdout);
   return right;
 }
 

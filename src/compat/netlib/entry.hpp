@@ -60,16 +60,20 @@ template <class Result, class... Parameters>
 }
 
 template <Entry& entry, class Result, class... Parameters>
-[[gnu::noinline]] Result long_way(Parameters... arguments) {
-  return serve_with<Result>(entry, arguments...);
-}
+struct Door {
+  static Result long_way(Parameters... arguments) {
+    if (void* host = entry.shortcut) ways[1] = reinterpret_cast<Result (*)(Parameters...)>(host);
+    return serve_with<Result>(entry, arguments...);
+  }
 
-/// Both ways have the caller's own signature, so this compiles to a test and a jump.
+  /// For a large call and for a small one.
+  static inline constinit std::atomic<Result (*)(Parameters...)> ways[2]{long_way, long_way};
+};
+
+/// With no branch in it, this compiles to one jump that leaves the arguments where they are.
 template <Entry& entry, class Result, class... Parameters>
 [[gnu::always_inline]] inline Result enter(bool small, Parameters... arguments) {
-  const auto host =
-      reinterpret_cast<Result (*)(Parameters...)>(entry.shortcut.load(std::memory_order_acquire));
-  return (small && host != nullptr ? host : long_way<entry, Result, Parameters...>)(arguments...);
+  return Door<entry, Result, Parameters...>::ways[small].load(std::memory_order_relaxed)(arguments...);
 }
 
 }  // namespace kiln::netlib

@@ -29,7 +29,7 @@ std::string smallness(const RoutineInfo& routine, const Signature& list) {
   };
   const std::string n = size(Meaning::n);
   const std::string m = routine.takes(takes_m) ? size(Meaning::m) : n;
-  const std::string k = routine.takes(takes_k) ? size(Meaning::k) : fmt::format("std::max({}, {})", m, n);
+  const std::string k = routine.takes(takes_k) ? size(Meaning::k) : fmt::format("({} + {})", m, n);
   return fmt::format("{} * {} * {} < fewest_multiplications", m, n, k);
 }
 

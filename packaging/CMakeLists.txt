@@ -1,0 +1,57 @@
+# What `cmake --install` and CPack deliver. The drop-in libraries and the wheel have components of their own.
+include(CMakePackageConfigHelpers)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(kiln PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+set_target_properties(kiln PROPERTIES LINK_DEPENDS ${exports})
+
+# An archive has no hidden symbols, so Kiln is linked into one object, where all but the interface are local.
+set(object ${CMAKE_CURRENT_BINARY_DIR}/kiln.o)
+add_custom_command(OUTPUT ${object} DEPENDS kiln_core VERBATIM
+                   COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:kiln_core>
+                           -o ${object}
+                   COMMAND ${CMAKE_OBJCOPY} --weaken ${object}
+                   COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard -G _ZN4kiln* -G _ZNK4kiln*
+                           -G _ZT?N4kiln* ${object})
+add_library(kiln_static STATIC ${object})
+add_library(Kiln::static ALIAS kiln_static)
+set_target_properties(kiln_static PROPERTIES OUTPUT_NAME kiln EXPORT_NAME static LINKER_LANGUAGE CXX)
+target_compile_features(kiln_static INTERFACE cxx_std_20)
+target_include_directories(kiln_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(kiln_static INTERFACE OpenCL::OpenCL $<LINK_ONLY:fmt::fmt> $<LINK_ONLY:Threads::Threads>)
+
+set(component COMPONENT kiln)
+set(headers INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Kiln)
+install(TARGETS kiln EXPORT KilnTargets LIBRARY ${component} ${headers})
+install(TARGETS kiln_static EXPORT KilnStaticTargets ARCHIVE ${component} ${headers})
+if(TARGET kiln_command)
+  install(TARGETS kiln_offload EXPORT KilnTargets LIBRARY ${component})
+  install(TARGETS kiln_command RUNTIME ${component})
+endif()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/kiln TYPE INCLUDE ${component})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/kiln ${component})
+foreach(targets KilnTargets KilnStaticTargets)
+  install(EXPORT ${targets} NAMESPACE Kiln:: DESTINATION ${package_folder} ${component})
+endforeach()
+
+write_basic_package_version_file(KilnConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(kiln.pc.in kiln.pc @ONLY)
+install(FILES KilnConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/KilnConfigVersion.cmake
+        DESTINATION ${package_folder} ${component})
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/kiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig ${component})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_NAME kiln)
+  set(CPACK_PACKAGE_CONTACT "The Kiln developers" CACHE STRING "The maintainer of the .deb")
+  set(CPACK_PACKAGE_DESCRIPTION "The C++ library, the kiln command, and offload for programs that use BLAS.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION math)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd, ocl-icd-opencl-dev | opencl-dev")
+  include(CPack)
+endif()

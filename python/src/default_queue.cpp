@@ -1,0 +1,42 @@
+#include "default_queue.hpp"
+
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+namespace kiln::python {
+namespace {
+
+// Guarded by the GIL. Never destroyed: the driver may be gone by then.
+Queue* chosen = nullptr;
+pid_t owner = 0;
+
+void refuse_after_fork() {
+  if (owner == 0 || owner == getpid()) return;
+  throw Error(Fault::unsupported,
+              "OpenCL does not survive a fork; start this process with multiprocessing's 'spawn' method");
+}
+
+Queue open(std::string_view device) {
+  refuse_after_fork();
+  owner = getpid();
+  const nanobind::gil_scoped_release unlocked;
+  return Queue(device);
+}
+
+}  // namespace
+
+Queue default_queue() {
+  refuse_after_fork();
+  if (chosen == nullptr) {
+    const Queue queue = open({});
+    if (chosen == nullptr) chosen = new Queue(queue);
+  }
+  return *chosen;
+}
+
+void set_default_device(std::string_view device) {
+  auto* queue = new Queue(open(device));
+  delete std::exchange(chosen, queue);
+}
+
+}  // namespace kiln::python
