@@ -65,7 +65,6 @@ int run_offloaded(std::span<char*> words) {
   }
   try {
     // A bad variable is better refused now than found inside the program.
-    settings();
     netlib::read_settings();
     preload(find_library());
   } catch (const std::exception& error) {

@@ -74,6 +74,16 @@ void* find_hidden(const char* symbol) {
 
 void* find_in_system_blas(const char* symbol) { return find_in("libblas.so.3", 0, symbol); }
 
+bool is_driver_loaded() {
+  // Every driver has this function, and so does the loader that this library is linked to.
+  constexpr const char* symbol = "clGetExtensionFunctionAddress";
+  const std::vector<std::string> libraries = loaded_libraries();
+  return std::any_of(libraries.begin(), libraries.end(), [](const std::string& library) {
+    const void* found = find_in(library.c_str(), RTLD_NOLOAD, symbol);
+    return found != nullptr && found != dlsym(RTLD_DEFAULT, symbol);
+  });
+}
+
 void report_illegal(const Entry& entry, int position) {
   if (entry.interface == Interface::cblas) {
     RowMajorStrg = 0;  // The position is already that of the caller's own argument list.

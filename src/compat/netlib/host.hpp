@@ -12,6 +12,9 @@ void* find_hidden(const char* symbol);
 /// For a program that has no BLAS but this library: the system's, or null.
 void* find_in_system_blas(const char* symbol);
 
+/// Whether anyone in this process has started OpenCL.
+bool is_driver_loaded();
+
 /// Tells xerbla_ or cblas_xerbla that the argument at `position` is illegal.
 void report_illegal(const Entry& entry, int position);
 

@@ -7,12 +7,14 @@
 
 #include "netlib/host.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/log.hpp"
 
 namespace kiln::netlib {
 namespace {
 
 std::atomic<Offloader*> current = nullptr;
 bool is_forked_child = false;
+bool has_used_driver = false;  // In this process, or in one that it was forked from.
 
 // The parent's offloader is abandoned: its threads are gone, and one of them may have held its locks.
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
@@ -37,11 +39,11 @@ class QuietArithmetic {
 Offloader& Offloader::of_this_process() {
   Offloader* known = current;
   if (known != nullptr) return *known;
-  std::unique_ptr<Offloader> made(new Offloader(is_forked_child));
+  std::unique_ptr<Offloader> made(new Offloader);
   return current.compare_exchange_strong(known, made.get()) ? *made.release() : *known;
 }
 
-Offloader::Offloader(bool forked) : forked_(forked) {
+Offloader::Offloader() {
   try {
     settings_ = read_settings();
   } catch (const Error& error) {
@@ -53,16 +55,21 @@ Offloader::Offloader(bool forked) : forked_(forked) {
 const Device* Offloader::device() {
   std::call_once(searched_, [&] {
     const QuietArithmetic quiet;
-    if (forked_ && find_hidden("clIcdGetPlatformIDsKHR") != nullptr) {
+    if (is_forked_child && (has_used_driver || is_driver_loaded())) {
       no_device_ = "the OpenCL driver was loaded before this process was forked";
       return;
     }
+    has_used_driver = true;
     try {
       id_ = device_for_this_rank();
       device_ = describe_device(id_);
+      const std::vector<cl_device_id> devices = all_devices();
+      log_detail(fmt::format("offload device {}: {}",
+                             std::find(devices.begin(), devices.end(), id_) - devices.begin(),
+                             device_->name));
     } catch (const Error& error) {
       no_device_ = error.what();
-      if (mode() == Mode::all || std::getenv("KILN_DEVICE") != nullptr)
+      if (mode() == Mode::all || !variable("KILN_DEVICE").empty() || logs(LogLevel::details))
         fmt::print(stderr, "kiln: nothing is offloaded: {}\n", no_device_);
     }
   });

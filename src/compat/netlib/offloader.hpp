@@ -23,12 +23,11 @@ class Offloader {
   double run(const Call& call, std::vector<Packing>& delivered);
 
  private:
-  explicit Offloader(bool forked);
+  Offloader();
 
   /// Null if there is none to use, in which case `no_device_` says why.
   const Device* device();
 
-  bool forked_;
   Settings settings_;
   Judge judge_{measure_host_rate};
   std::once_flag searched_;

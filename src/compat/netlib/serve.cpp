@@ -6,6 +6,7 @@
 #include "model/view.hpp"
 #include "netlib/host.hpp"
 #include "netlib/offloader.hpp"
+#include "runtime/log.hpp"
 
 namespace kiln::netlib {
 namespace {
@@ -55,6 +56,7 @@ double run_on_device(const Entry& entry, Arguments arguments, const Replay& repl
                  error.what());
       std::abort();
     }
+    log_detail(fmt::format("{} goes to the host: {}", entry.symbol, error.what()));
     finish_on_host(replay, host, delivered);
     return std::numeric_limits<double>::infinity();
   }

@@ -8,6 +8,7 @@
 namespace kiln::netlib {
 
 Settings read_settings() {
+  settings();
   constexpr std::array<std::string_view, 3> mode_names{"auto", "all", "off"};
   const std::string_view text = variable("KILN_OFFLOAD");
   const std::optional<Mode> mode = text.empty() ? Mode::automatic : find_name<Mode>(mode_names, text);

@@ -14,7 +14,7 @@ struct Settings {
   std::optional<Index> device_bytes{};  // KILN_OFFLOAD_MB
 };
 
-/// Throws if a variable has a value that makes no sense.
+/// Throws if one of these, or of the core's, has a value that makes no sense.
 Settings read_settings();
 
 }  // namespace kiln::netlib

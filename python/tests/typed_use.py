@@ -1,0 +1,11 @@
+"""Checked by mypy --strict against the installed stub, where an unused ignore is an error."""
+
+import numpy as np
+import numpy.typing as npt
+
+import kilnblas
+
+
+def square(a: npt.NDArray[np.float32]) -> npt.NDArray[np.float32]:
+    kilnblas.trsm(a, a, side="above")  # type: ignore[arg-type]
+    return kilnblas.gemm(kilnblas.matmul(a, a), a, trans_b="t")
