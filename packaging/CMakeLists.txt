@@ -6,11 +6,13 @@ target_link_options(kiln PRIVATE LINKER:--version-script=${exports} LINKER:--no-
 set_target_properties(kiln PROPERTIES LINK_DEPENDS ${exports})
 
 # An archive has no hidden symbols, so Kiln is linked into one object, where all but the interface are local.
+# GCC's unique symbols can become local only by way of being weak.
 set(object ${CMAKE_CURRENT_BINARY_DIR}/kiln.o)
 add_custom_command(OUTPUT ${object} DEPENDS kiln_core VERBATIM
                    COMMAND ${CMAKE_LINKER} -r --force-group-allocation --whole-archive $<TARGET_FILE:kiln_core>
                            -o ${object}
-                   COMMAND ${CMAKE_OBJCOPY} --weaken ${object}
+                   COMMAND ${CMAKE_NM} --defined-only --extern-only --format=just-symbols ${object} > defined.txt
+                   COMMAND ${CMAKE_OBJCOPY} --weaken-symbols=defined.txt ${object}
                    COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard -G _ZN4kiln* -G _ZNK4kiln*
                            -G _ZT?N4kiln* ${object})
 add_library(kiln_static STATIC ${object})
