@@ -180,42 +180,6 @@ Plan plan_for(const Arguments& arguments, const Conditions& conditions) {
   return plan_placed(placed(arguments, conditions), conditions, true);
 }
 
-Arguments random_arguments(Routine routine, Type type, Random& random, Index largest) {
-  const auto pick = [&]<class Enum>(Enum last) {
-    return static_cast<Enum>(between(random, 0, static_cast<Index>(last)));
-  };
-  const auto size = [&] {
-    return between(random, 0, 9) == 0 ? between(random, 0, 1) : between(random, 1, largest);
-  };
-  const auto width = [&] { return between(random, 0, 1) == 0 ? between(random, 0, 3) : size(); };
-  const auto transposition = [&] {
-    Transposition how = pick(Transposition::conjugate);
-    while (!info(routine).takes(how, type)) how = pick(Transposition::conjugate);
-    return how;
-  };
-  const auto scalar = [&]() -> std::complex<double> {
-    if (const Index special = between(random, 0, 7); special < 2) return static_cast<double>(special);
-    const auto part = [&] { return static_cast<double>(between(random, -128, 128)) / 64; };
-    return {part(), is_complex(type) ? part() : 0};
-  };
-  const bool banded = info(routine).level() == 2;
-  return {routine,
-          type,
-          pick(Layout::row_major),
-          pick(Side::right),
-          pick(Triangle::upper),
-          transposition(),
-          transposition(),
-          pick(Diagonal::unit),
-          size(),
-          size(),
-          banded ? width() : size(),
-          width(),
-          width(),
-          scalar(),
-          scalar()};
-}
-
 std::vector<Type> types_of(Routine routine) {
   std::vector<Type> types;
   for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64, Type::f16, Type::bf16}) {

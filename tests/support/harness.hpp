@@ -43,10 +43,6 @@ struct Conditions {
 /// The plan that matches_reference would run, with its decisions and their legal candidates.
 Plan plan_for(const Arguments& arguments, const Conditions& conditions = {});
 
-/// Random flags, scalars that are sometimes 0 or 1, and sizes up to `largest` that are sometimes 0 or 1.
-/// Placements stay at their defaults, and the batch at 1.
-Arguments random_arguments(Routine routine, Type type, Random& random, Index largest = 40);
-
 /// The types that a routine takes, without double precision if the device lacks it.
 std::vector<Type> types_of(Routine routine);
 

@@ -48,6 +48,12 @@ TEST_F(Bench, NamesTheCauseOfBadInput) {
   EXPECT_RUN("kiln bench --from calls", 2, "calls:4: ");
 }
 
+TEST_F(Bench, CallsKilnThroughAnotherInterface) {
+  EXPECT_RUN(
+      "KILN_OFFLOAD=all KILN_LOG=calls kiln bench saxpy 1000 --through offload --seconds 1e-6 --peers none",
+      0, "\nsaxpy --n 1000\n");
+}
+
 TEST_F(Bench, ReplaysALog) {
   const std::string call = "saxpy --n 1000 --alpha 0.5 --offy 4";
   EXPECT_RUN("KILN_LOG=details kiln bench " + call + " --seconds 1e-6 --peers none 2>log; cat log", 0,

@@ -8,3 +8,7 @@ if(TARGET clBLAS)
   add_dependencies(${test} clBLAS clblast)
   target_compile_definitions(${test} PRIVATE CLBLAS="$<TARGET_FILE:clBLAS>" CLBLAST="$<TARGET_FILE:clblast>")
 endif()
+
+# The command's own code, for the tests that need no process.
+target_include_directories(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tools/kiln)
+target_link_libraries(${test} PRIVATE "$<FILTER:$<TARGET_OBJECTS:kiln_command>,EXCLUDE,/(main|run)[.]cpp>")

@@ -27,6 +27,10 @@ Arguments packed_tightly(Arguments arguments);
 /// Gives each of them an offset, leading dimension, increment and batch stride of its own.
 Arguments scattered(Arguments arguments, Random& random);
 
+/// Random flags, scalars that are sometimes 0 or 1, and sizes up to `largest` that are sometimes 0 or 1.
+/// Placements stay at their defaults, and the batch at 1.
+Arguments random_arguments(Routine routine, Type type, Random& random, Index largest = 40);
+
 /// The contents of one buffer. If `bytes` holds fewer than `size` elements, they repeat.
 struct HostArray {
   Type type = Type::f32;

@@ -5,32 +5,46 @@
 #include <list>
 
 #include "json.hpp"
+#include "own_library.hpp"
 #include "plan_text.hpp"
+#include "suite.hpp"
 
 namespace kiln {
 namespace {
 
 struct Racer {
-  Racer(const Post& post, bool named) : name(post.peer.name), required(named), worker(post) {}
+  Racer(std::string_view its_name, const Post& post, bool named)
+      : name(its_name), required(named), worker(post) {}
 
   std::string name;
   bool required;
   Worker worker;
 };
 
+/// Kiln's other interfaces are called as the libraries that they replace.
+Peer own_interface(const std::string& through) {
+  if (through == "clblas") return {through, own_library("libclBLAS.so.2")};
+  if (through == "clblast") return {through, own_library("libclblast.so.1")};
+  if (through == "offload") return {"openblas", own_library("libkiln_offload.so")};
+  return {"kiln"};
+}
+
 /// Kiln and each peer that loads. One that was asked for by name must.
 std::list<Racer> start_racers(Post post, const Device& device, const BenchOptions& options) {
   std::list<Racer> racers;
-  racers.emplace_back(post, true);
+  post.peer = own_interface(options.through);
+  racers.emplace_back("kiln", post, true);
   const auto add = [&](std::string_view name, const std::string& path, bool named) {
     post.peer = {std::string(name), path, options.clblast_parameters};
-    racers.emplace_back(post, named);
+    racers.emplace_back(name, post, named);
   };
   const std::string_view native = device.cpu                        ? "openblas"
                                   : device.nvidia_architecture != 0 ? "cublas"
                                                                     : "clblast";
-  if (options.peers.empty()) add(native, "", false);
-  for (const std::string& word : options.peers) {
+  const std::vector<std::string> wanted =
+      options.peers.empty() && options.suite ? std::vector<std::string>{"all"} : options.peers;
+  if (wanted.empty()) add(native, "", false);
+  for (const std::string& word : wanted) {
     const std::string name = word.substr(0, word.find('='));
     if (word == "all") {
       for (const std::string_view each : peer_names) {
@@ -110,8 +124,19 @@ std::optional<double> BenchRow::ratio(std::size_t peer) const {
   return other.seconds / own.seconds;
 }
 
-bool bench(const std::vector<Request>& requests, const BenchOptions& options) {
+bool bench(std::vector<Request> requests, const BenchOptions& options) {
   const auto [post, device] = select_post(options.device);
+  if (options.suite) {
+    const std::vector<Request> drawn = suite_calls(device, options.seed, options.count);
+    requests.insert(requests.end(), drawn.begin(), drawn.end());
+  }
+  const auto steered = [](const Request& request) {
+    return to_string(request) != to_string(Request{request.arguments});
+  };
+  if (options.through != "cpp" && std::any_of(requests.begin(), requests.end(), steered))
+    throw std::runtime_error(
+        "--through goes with none of --strategy, --math and --as-gpu; set KILN_STRATEGY or KILN_MATH");
+  setenv("KILN_DEVICE", std::to_string(post.device).c_str(), 1);  // For the offload library.
   std::list<Racer> racers = start_racers(post, device, options);
   build_ahead(post, requests, options.jobs > 0 ? options.jobs : usual_jobs(device), options.timeout);
   drop_unloaded(racers, options.timeout);
@@ -141,9 +166,10 @@ bool bench(const std::vector<Request>& requests, const BenchOptions& options) {
     }
     if (!options.json) table.print(row);
   }
-  if (options.json) fmt::print("{}\n", to_json(device, rows));
+  const std::vector<Standing> ranked = options.suite ? standings(rows) : std::vector<Standing>();
+  options.json ? fmt::print("{}\n", to_json(device, rows, ranked)) : print_standings(ranked);
   return std::all_of(rows.begin(), rows.end(),
-                     [](const BenchRow& row) { return row.results[0].second.outcome == Outcome::ok; });
+                     [](const BenchRow& row) { return row.results[0].second.outcome <= Outcome::absent; });
 }
 
 }  // namespace kiln

@@ -11,7 +11,11 @@ struct BenchOptions {
   std::string clblast_parameters;
   double seconds = 0;  // Zero is the device's default.
   double timeout = 120;
-  int jobs = 0;  // Zero is the device's default.
+  int jobs = 0;                 // Zero is the device's default.
+  std::string through = "cpp";  // The interface that Kiln is called through.
+  bool suite = false;
+  std::uint64_t seed = 1;
+  int count = 100;
   bool json = false;
   bool verbose = false;
 };
@@ -26,6 +30,6 @@ struct BenchRow {
 };
 
 /// False if Kiln failed a call or got one wrong.
-bool bench(const std::vector<Request>& requests, const BenchOptions& options);
+bool bench(std::vector<Request> requests, const BenchOptions& options);
 
 }  // namespace kiln

@@ -16,6 +16,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Effort, seconds, hopeless)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, call, effort, duty, tuning, shipped_tuning)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, message, seconds, first_seconds, strategies)
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standing, against, calls, mean, mean_of_long, sequences)
+
 template <class Message>
 std::string to_json(const Message& message) {
   return Json(message).dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -33,11 +35,13 @@ template Post from_json(const std::string&);
 template Task from_json(const std::string&);
 template Measurement from_json(const std::string&);
 
-std::string to_json(const Device& device, const std::vector<BenchRow>& rows) {
+std::string to_json(const Device& device, const std::vector<BenchRow>& rows,
+                    const std::vector<Standing>& standings) {
   Json calls = Json::array();
   for (const BenchRow& row : rows) {
     const Work work = work_of(row.request.arguments);
     Json call{{"call", to_string(row.request)}, {"unit", work.flops ? "GFLOP/s" : "GB/s"}};
+    if (!row.request.sequence.empty()) call["sequence"] = row.request.sequence;
     for (std::size_t index = 0; index < row.results.size(); ++index) {
       const auto& [name, result] = row.results[index];
       Json& entry = call["results"][name];
@@ -52,8 +56,9 @@ std::string to_json(const Device& device, const std::vector<BenchRow>& rows) {
     }
     calls.push_back(std::move(call));
   }
-  return Json{{"device", device.name}, {"driver", device.driver}, {"calls", calls}}.dump(
-      2, ' ', false, Json::error_handler_t::replace);
+  Json report{{"device", device.name}, {"driver", device.driver}, {"calls", calls}};
+  if (!standings.empty()) report["standings"] = standings;
+  return report.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 
 std::map<std::string, std::map<std::string, std::size_t>> read_parameters(const std::string& path) {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "bench.hpp"
+#include "suite.hpp"
 
 namespace kiln {
 
@@ -14,7 +14,8 @@ template <class Message>
 Message from_json(const std::string& line);
 
 /// What `kiln bench --json` prints.
-std::string to_json(const Device& device, const std::vector<BenchRow>& rows);
+std::string to_json(const Device& device, const std::vector<BenchRow>& rows,
+                    const std::vector<Standing>& standings);
 
 /// CLBlast's Xgemm parameters for each precision's letter.
 std::map<std::string, std::map<std::string, std::size_t>> read_parameters(const std::string& path);

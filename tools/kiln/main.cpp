@@ -85,13 +85,23 @@ class Command {
         .add_option("--jobs", bench_.jobs,
                     "Processes that compile kernels beforehand; 1 compiles in the first call")
         ->check(CLI::Range(1, 64));
+    command.add_option("--through", bench_.through, "The interface that Kiln is called through")
+        ->check(CLI::IsMember({"cpp", "clblas", "clblast", "offload"}));
+    CLI::Option* suite =
+        command.add_flag("--suite", bench_.suite, "Add random calls and real sequences, and rank them");
+    command.add_option("--seed", bench_.seed, "For the suite's calls")->needs(suite)->capture_default_str();
+    command.add_option("--count", bench_.count, "How many of them")
+        ->needs(suite)
+        ->check(CLI::Range(0, 100000))
+        ->capture_default_str();
     command.add_flag("--json", bench_.json, "Print JSON");
     command.add_flag("-v,--verbose", bench_.verbose, "Also print the strategies and the first call's time");
     calls_.add_to(command);
     command.callback([this] {
       bench_.device = device_;
       const std::vector<Request> requests = calls_.requests(timing_sizes);
-      succeeded_ = bench(requests.empty() ? CallOptions::parse("sgemm 256,1024") : requests, bench_);
+      succeeded_ =
+          bench(requests.empty() && !bench_.suite ? CallOptions::parse("sgemm 256,1024") : requests, bench_);
     });
   }
 

@@ -11,9 +11,10 @@ struct Request {
   std::vector<Strategy> strategies{};
   Math math = Math::automatic;
   bool as_gpu = false;
-  // Neither of these is part of a request's text.
+  // The rest is no part of a request's text.
   bool sized = true;                       // False if its sizes are the defaults.
   std::shared_ptr<const Tuning> tuning{};  // In place of the user's and the shipped rows.
+  std::string sequence{};                  // The algorithm of the suite that makes this call.
 };
 
 /// One line, which parse_requests reads back.

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <filesystem>
 
 #include "netlib/settings.hpp"
+#include "own_library.hpp"
 #include "runtime/settings.hpp"
 
 namespace kiln {
@@ -15,17 +15,6 @@ namespace {
 constexpr std::string_view usage =
     "Usage: kiln run [--device DEVICE] [--] PROGRAM [ARGUMENT...]\n\n"
     "Runs a program with its large BLAS calls on the device. KILN_OFFLOAD=all sends every call there.\n";
-
-std::filesystem::path find_library() {
-  const std::filesystem::path bin = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  // An installed copy, then a build tree or a wheel.
-  for (const char* folder : {KILN_BIN_TO_LIB, "../lib"}) {
-    std::filesystem::path library = (bin / folder / "libkiln_offload.so").lexically_normal();
-    if (exists(library)) return library;
-  }
-  throw std::runtime_error(
-      fmt::format("libkiln_offload.so is not in {}", (bin / KILN_BIN_TO_LIB).lexically_normal().string()));
-}
 
 void prepend(const char* list, const std::string& entry) {
   const std::string_view rest = variable(list);
@@ -66,7 +55,7 @@ int run_offloaded(std::span<char*> words) {
   try {
     // A bad variable is better refused now than found inside the program.
     netlib::read_settings();
-    preload(find_library());
+    preload(own_library("libkiln_offload.so"));
   } catch (const std::exception& error) {
     fmt::print(stderr, "kiln: {}\n", error.what());
     return 2;
