@@ -4,6 +4,9 @@ An empty batch is checked, planned and given an event like any other call, but l
 bounds the package's overhead from above.
 """
 
+# The stub exists only once the package is built.
+# mypy: disable-error-code="attr-defined"
+
 import timeit
 from collections.abc import Callable
 
