@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/chain.hpp"
+
 namespace kiln {
 namespace {
 
@@ -55,9 +57,9 @@ class BlockSolve {
     }
   }
 
-  /// Leaves the block's triangle and right-hand side in local memory. `await` must hold the group until the
-  /// block with the given number is solved.
-  void gather(const Value& block, const Builder::LoopBody& await) const {
+  /// Leaves the block's triangle and right-hand side in local memory. Without a chain, this group has solved
+  /// the earlier blocks itself.
+  void gather(const Value& block, const Chain* chain) const {
     const Value first = builder_.let("first", block * size_);
     const Value row = builder_.let("unknown", first + row_);
     const Value inside = builder_.let("inside", row < a_.rows());
@@ -69,26 +71,29 @@ class BlockSolve {
         },
         spec_.chained ? 4 : Builder::rolled);
     const Number sum = var(builder_, "sum", x_.read(position(row), 0, inside && equal(sharer_, 0)));
-    // Even a diagonal matrix waits for the block before, because blocks must finish in order.
-    const Value earliest = builder_.let("earliest", max(first - max(band_, 1), 0) / size_);
+    const auto load_solved = [&](const Value& earlier, const Value& col) {
+      const Value unknown = earlier * size_ + col;
+      return x_.read(position(unknown), 0, row - unknown <= band_);
+    };
+    const Numbers nearest = chain == nullptr ? Numbers() : factors(row, block - 1, inside && block > 0);
+    // Even in a narrow band a group waits for all but the last block, so that only one polls the mailbox.
+    const Value reach = chain == nullptr ? band_ : max(band_, 2 * size_);
     builder_.loop(
-        "earlier", earliest, block, 1,
+        "earlier", max(first - reach, 0) / size_, chain == nullptr ? block : block - 1, 1,
         [&](const Value& earlier) {
-          Values cols;
-          Numbers factors;
-          for (int offset = 0; offset < size_; offset += spec_.sharers) {
-            cols.push_back(builder_.let("col", earlier * size_ + sharer_ + offset));
-            const Value stored = inside && row - cols.back() <= band_;
-            const Number factor = a_.array().load_if(stored, a_.index(position(row), position(cols.back())));
-            factors.push_back(spec_.a.conjugate ? conj(factor) : factor);
-          }
-          await(earlier);
-          Numbers solved;
-          for (const Value& col : cols) solved.push_back(x_.read(position(col), 0, row - col <= band_));
-          for (std::size_t index = 0; index < cols.size(); ++index)
-            assign(builder_, sum, minus_product(sum, factors[index], solved[index]));
+          const Numbers loaded = factors(row, earlier, inside);
+          if (chain != nullptr) chain->await(earlier);
+          subtract(sum, loaded, [&](const Value& col) { return load_solved(earlier, col); });
         },
         Builder::rolled);
+    builder_.when(chain == nullptr ? Value::truth(false) : block > 0, [&] {
+      const Value own = builder_.item();
+      builder_.when(own < size_, [&] { residuals_.store(own, chain->receive(own), true); });
+      builder_.barrier();
+      subtract(sum, nearest, [&](const Value& col) {
+        return choose(row_ + size_ - col <= band_, residuals_.load(col, 1, true), filled(type_, 0));
+      });
+    });
     sums_.put(row_, sharer_, sum);
     sums_.collect([&](const Value& index, const Number& total) { residuals_.store(index, total, true); });
     builder_.barrier();
@@ -125,7 +130,7 @@ class BlockSolve {
   }
 
   /// The calling warp holds every 32nd unknown in each lane.
-  void solve_with_shuffles(const Value& block) const {
+  void solve_with_shuffles(const Chain& chain) const {
     const Value lane = builder_.let("lane", builder_.item());
     Numbers residuals;
     for (int first = 0; first < size_; first += warp) {
@@ -145,18 +150,44 @@ class BlockSolve {
         }
       };
       builder_.loop("source", 0, warp, 1, eliminate, Builder::unrolled);
+      chain.post(lane + own * warp, quotients_[own](residuals[own]));
+    }
+    for (int own = 0; own < std::ssize(residuals); ++own) {
       const Value row = lane + own * warp;
+      const Value unknown = chain.link() * size_ + row;
       // A true division gives a real result exactly where there is an exact one.
       const Number solved = is_complex(type_)
                                 ? quotients_[own](residuals[own])
                                 : over_diagonal(builder_, spec_.a, residuals[own], entry(row, row));
-      builder_.when(block * size_ + row < a_.rows(),
-                    [&] { x_.store(position(block * size_ + row), 0, solved); });
+      builder_.when(unknown < a_.rows(), [&] { x_.store(position(unknown), 0, solved); });
     }
   }
 
  private:
   using Quotient = std::function<Number(const Number&)>;
+
+  /// This work-item's share of `row` in the columns of block `earlier`, with zeros beyond the band.
+  [[nodiscard]] Numbers factors(const Value& row, const Value& earlier, const Value& wanted) const {
+    Numbers loaded;
+    for (int offset = 0; offset < size_; offset += spec_.sharers) {
+      const Value col = builder_.let("col", earlier * size_ + sharer_ + offset);
+      const Number factor =
+          a_.array().load_if(wanted && row - col <= band_, a_.index(position(row), position(col)));
+      loaded.push_back(spec_.a.conjugate ? conj(factor) : factor);
+    }
+    return loaded;
+  }
+
+  /// `solved` gives the unknown of a column within the block.
+  void subtract(const Number& sum, const Numbers& loaded,
+                const std::function<Number(const Value&)>& solved) const {
+    Numbers unknowns;
+    for (int offset = 0; offset < size_; offset += spec_.sharers)
+      unknowns.push_back(solved(sharer_ + offset));
+    for (std::size_t index = 0; index < loaded.size(); ++index) {
+      assign(builder_, sum, minus_product(sum, loaded[index], unknowns[index]));
+    }
+  }
 
   [[nodiscard]] Value position(const Value& unknown) const {
     return choose(backwards_, a_.rows() - 1 - unknown, unknown);
@@ -201,47 +232,13 @@ class BlockSolve {
 
 void solve_chained(Builder& builder, const BlockSolveSpec& spec, const Value& blocks) {
   const Pointer counters = Operand(builder, "counters", 2, {.type = Type::u32}, true).array().pointer();
-  const Value leads = equal(builder.item(), 0);
-  const Value notice = builder.array("notice", Space::local, Base::u32, 1)[0];
-  // Blocks go to groups in the order that they start, so a group only ever waits for one that is running.
-  builder.when(leads, [&] {
-    const Value ticket = builder.declare("ticket", Base::u32);
-    builder.ptx({.text = "atom.relaxed.gpu.global.inc.u32 %0, [%1], %2;",
-                 .written = {ticket},
-                 .read = {counters.address(0), convert(builder.groups() - 1, Base::u32)}});
-    builder.assign(notice, ticket);
-  });
-  builder.barrier();
-  const auto position = split_number(builder, convert(notice, builder.index_base()), blocks, "block", "item");
-  const Value& block = position.first;
-  const Value progress = builder.let("progress", counters.address(position.second + 1));
-  BlockSolve solve(builder, spec, position.second);
-  solve.invert_diagonal(block);
-
-  const Value known = builder.var("known", zero(Base::u32));
-  solve.gather(block, [&](const Value& earlier) {
-    const Value pending = known <= convert(earlier, Base::u32);
-    builder.when(pending, [&] {
-      builder.barrier();
-      builder.when(leads, [&] {
-        builder.loop_while(pending, [&] {
-          builder.ptx(
-              {.text = "ld.acquire.gpu.global.u32 %0, [%1];", .written = {known}, .read = {progress}});
-        });
-        builder.assign(notice, known);
-      });
-      builder.barrier(true);
-      builder.assign(known, notice);
-    });
-  });
+  const Chain chain(builder, counters, blocks, arithmetic_type(spec.a.type), spec.block);
+  BlockSolve solve(builder, spec, chain.item());
+  solve.invert_diagonal(chain.link());
+  solve.gather(chain.link(), &chain);
   builder.return_if(builder.item() >= warp);
-  solve.solve_with_shuffles(block);
-  builder.ptx({.text = "bar.warp.sync -1;"});
-  // No group waits for the last block, so that one clears the counter.
-  const Value done = convert(choose(block + 1 < blocks, block + 1, 0), Base::u32);
-  builder.when(leads, [&] {
-    builder.ptx({.text = "st.release.gpu.global.u32 [%0], %1;", .read = {progress, done}});
-  });
+  solve.solve_with_shuffles(chain);
+  chain.finish();
 }
 
 }  // namespace
@@ -293,7 +290,7 @@ void generate(Builder& builder, const BlockSolveSpec& spec) {
   builder.loop(
       "block", 0, blocks, 1,
       [&](const Value& block) {
-        solve.gather(block, [](const Value&) {});
+        solve.gather(block, nullptr);
         solve.solve_with_barriers(block);
       },
       Builder::rolled);

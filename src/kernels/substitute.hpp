@@ -18,7 +18,7 @@ struct SerialTriangleSpec {
 void generate(Builder& builder, const SerialTriangleSpec& spec);
 
 /// A group solves `block` unknowns at a time, after subtracting the terms of those before them. The views are
-/// a, x and, if chained, one counter and one more for each item. The integer is the number of blocks.
+/// a, x and, if chained, the counters of a Chain. The integer is the number of blocks.
 struct BlockSolveSpec {
   std::uint16_t block = 32;
   std::uint16_t sharers = 1;  // Work-items for each row.

@@ -75,6 +75,13 @@ TEST_P(Plans, WideBandsAreSolvedByHalves) {
   }
 }
 
+TEST_P(Plans, LongSolvesFollowOneAnother) {
+  // On NVIDIA cards each call finds the counters that the one before left.
+  for (const Index k : {0, 1, 70, 0}) {
+    EXPECT_TRUE(is_right({.routine = Routine::tbsv, .n = 20001, .k = k, .batch = 2}));
+  }
+}
+
 TEST_P(Plans, NothingNeedsScratch) {
   const Conditions none = with_scratch(0, GetParam());
   EXPECT_TRUE(matches_reference({.routine = Routine::dot, .n = 300001}, none));

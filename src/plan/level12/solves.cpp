@@ -7,6 +7,7 @@
 // wait for each other, a staged solve is one launch instead, unless it has split=1.
 #include <bit>
 
+#include "kernels/chain.hpp"
 #include "kernels/substitute.hpp"
 #include "plan/level12.hpp"
 #include "plan/level12/products.hpp"
@@ -56,8 +57,12 @@ void launch_serial(Planner& planner, const View& a, const View& x, int run, bool
   planner.launch(KernelSpec(spec), x.count, {a, x});
 }
 
-BlockSolveSpec block_spec(const Device& device, const Strategy& strategy, const View& a, const View& x) {
-  const bool chained = device.has(feature_ptx) && strategy.tile_m % 32 == 0 && strategy.split_k != 1;
+/// A large batch fills the device without a group for each block.
+bool may_chain(const Device& device, const View& x) {
+  return device.has(feature_ptx) && x.rows > 32 && x.count <= 4 * Index{device.compute_units};
+}
+
+BlockSolveSpec block_spec(const Strategy& strategy, const View& a, const View& x, bool chained) {
   return {strategy.tile_m, strategy.tile_n, form_of(a), strided_form(x), chained};
 }
 
@@ -76,9 +81,8 @@ std::string objection(const Device& device, const Strategy& strategy, const View
     return "the block must be a power of two, and 1 to 32 times the work-items for each row";
   }
   if (strategy.tile_m * strategy.tile_n > device.max_group) return "the group is too large";
-  return local_bytes(block_spec(device, strategy, a, a)) > device.local_bytes
-             ? "it needs too much local memory"
-             : "";
+  return local_bytes(block_spec(strategy, a, a, true)) > device.local_bytes ? "it needs too much local memory"
+                                                                            : "";
 }
 
 Strategy staged_strategy(int block, int sharers, int leaf = usual_leaf) {
@@ -97,9 +101,8 @@ Strategy choose(Planner& planner, const View& a, const View& x) {
   };
   const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
     if (like == nullptr ? device.cpu : like->pipeline == Pipeline::panels) return serial(usual_leaf);
-    for (int block = device.has(feature_ptx) && a.rows > 32 ? 64 : 32; block >= 4; block /= 2) {
-      Strategy strategy = staged_strategy(
-          block, device.has(feature_ptx) && x.count == 1 && a.rows <= 16384 && block >= 8 ? 8 : 4);
+    for (int block = may_chain(device, x) ? 64 : 32; block >= 4; block /= 2) {
+      Strategy strategy = staged_strategy(block, block == 64 && x.rows * x.count <= 16384 ? 8 : 4);
       if (like != nullptr) strategy.split_k = like->split_k;
       if (objection(device, strategy, a).empty()) return strategy;
     }
@@ -136,13 +139,18 @@ void plan_trsv(Planner& planner, const Call& call) {
   if (is_empty(a)) return;
   const Strategy strategy = choose(planner, a, x);
   const bool serial = strategy.pipeline == Pipeline::panels;
-  const bool chained = !serial && block_spec(planner.device(), strategy, a, x).chained;
+  const bool chained =
+      !serial && may_chain(planner.device(), x) && strategy.tile_m % 32 == 0 && strategy.split_k != 1;
   const auto leaf = [&](const View& block, const View& part) {
     if (serial) return launch_serial(planner, block, part, strategy.vector, true);
     const Index blocks = ceil_div(block.rows, strategy.tile_m);
-    planner.launch(KernelSpec(block_spec(planner.device(), strategy, block, part)),
-                   part.count * (chained ? blocks : 1),
-                   {block, part, chained ? planner.counters(part.count + 1) : View()}, {}, {blocks});
+    planner.launch(
+        KernelSpec(block_spec(strategy, block, part, chained)), part.count * (chained ? blocks : 1),
+        {block, part,
+         chained
+             ? planner.counters(Chain::counters_needed(part.count, arithmetic_type(a.type), strategy.tile_m))
+             : View()},
+        {}, {blocks});
   };
   const Index leaf_size = serial ? strategy.tile_m : strategy.tile_k;
   if (chained || bandwidth(a) < leaf_size) return leaf(a, x);
