@@ -120,7 +120,7 @@ class Matvec {
   }
 
   void panel_by_rows() const {
-    const Range rows = block(walk_.rows());
+    const Range rows = block(builder_.integer("block_rows", 2));
     const Range reached = rows_reached(a_.transposed(), rows);
     const Value height = builder_.let("height", min(rows.end, a_.rows()) - rows.begin);
     const Array sums = Array::allocate(builder_, "sums", Space::registers, type_, walk_.rows(), 64);

@@ -21,7 +21,7 @@ struct MatvecOutput {
 
 /// The views are a, x, y and, for a mirrored product, the column sums: one column for each block of rows.
 /// Each block of outputs splits its terms into parts, and part p writes column p of y. The scalars are alpha
-/// and beta. The integers are the blocks, the parts, and the outputs in a block of a CPU's `by_columns`.
+/// and beta. The integers are the blocks, the parts, and a CPU's outputs in a block.
 struct MatvecSpec {
   Walk walk;
   Product product = Product::by_rows;

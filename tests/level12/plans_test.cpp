@@ -69,9 +69,10 @@ TEST_P(Plans, SymmetricProductsCrossBlocks) {
   EXPECT_TRUE(is_right({.routine = Routine::sbmv, .n = 4301, .k = 150, .beta = 1}));
 }
 
-TEST_P(Plans, WideBandsAreSolvedByHalves) {
+TEST_P(Plans, WideBandsAreSolvedByBlocks) {
   for (const Triangle triangle : {Triangle::lower, upper}) {
     EXPECT_TRUE(is_right({.routine = Routine::tbsv, .triangle = triangle, .n = 1100, .k = 300}));
+    EXPECT_TRUE(is_right({.routine = Routine::tpsv, .triangle = triangle, .trans_a = transpose, .n = 601}));
   }
 }
 

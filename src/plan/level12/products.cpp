@@ -11,6 +11,9 @@ namespace {
 /// Below this size, a second launch costs a GPU more than a tenth of the time.
 constexpr Index one_launch_bytes = Index{1} << 27;
 
+/// The least work that is worth waking another CPU thread for.
+constexpr Index cpu_thread_bytes = Index{1} << 19;
+
 /// A product as its kernel sees it.
 struct Problem {
   Product product = Product::by_rows;
@@ -59,7 +62,8 @@ Strategy cpu_strategy(const Device& device, const Problem& problem) {
   if (problem.is_band()) columns = problem.terms < 128 ? 1 : problem.terms < 1024 ? 2 : 4;
   const Index cols = round_up(ceil_div(Index{1} << 16, problem.terms), columns);
   // The sums of a panel's rows, and its part of x, stay in the first-level cache.
-  return panel_strategy(Family::matvec, 16384 / bytes_of(arithmetic_type(a.type)),
+  return panel_strategy(Family::matvec,
+                        (is_complex(a.type) ? 8192 : 16384) / bytes_of(arithmetic_type(a.type)),
                         by_columns ? cols : columns, run, columns);
 }
 
@@ -146,6 +150,18 @@ Strategy choose(Planner& planner, const Problem& problem) {
                                [&](const Walk& walk) { return local_bytes(walk, problem.product, a.type); }});
 }
 
+Index outputs_in_block(const Device& device, const Problem& problem, const Strategy& strategy) {
+  if (problem.product == Product::by_columns) return strategy.tile_n;
+  if (strategy.pipeline != Pipeline::panels) return strategy.tile_m;
+  // Panels are equally high, and shared evenly among the threads if that leaves them a page of each column.
+  Index blocks = ceil_div(problem.outputs, strategy.tile_m);
+  const Index even = round_up(blocks, device.compute_units);
+  if (!is_banded(problem.a) && problem.bytes() >= cpu_thread_bytes * 2 &&
+      problem.outputs / even * bytes_of(problem.a.type) >= 4096)
+    blocks = even;
+  return round_up(ceil_div(problem.outputs, blocks), strategy.vector);
+}
+
 /// Into how many parts each of `blocks` blocks of outputs splits its terms.
 Index wanted_parts(const Device& device, const Problem& problem, const Strategy& strategy, Index blocks,
                    bool sums_anyway) {
@@ -156,8 +172,8 @@ Index wanted_parts(const Device& device, const Problem& problem, const Strategy&
   if (strategy.pipeline == Pipeline::panels) {
     // With few blocks, or unequal ones, each thread takes one part of them all.
     const bool unequal = is_banded(problem.a) && !problem.is_band() && problem.product != Product::by_columns;
-    if (groups >= 8 * units && (!unequal || problem.batch > 1)) return 1;
-    return std::clamp<Index>(std::min(units, problem.bytes() >> 19), 1, problem.terms);
+    if ((groups >= 8 * units || groups % units == 0) && (!unequal || problem.batch > 1)) return 1;
+    return std::clamp<Index>(std::min(units, problem.bytes() / cpu_thread_bytes), 1, problem.terms);
   }
   const Index steps = ceil_div(problem.terms, step);
   const bool short_tiles =
@@ -206,8 +222,7 @@ bool try_product(Planner& planner, const Problem& problem, const Call& call, boo
   const Walk walk = is_banded(problem.a) && (problem.product != Product::by_rows || strategy.item_m > 1)
                         ? walk_of(strategy)
                         : looping_walk(planner.device(), strategy);
-  const bool by_columns = problem.product == Product::by_columns;
-  const Index block_size = by_columns ? strategy.tile_n : strategy.tile_m;
+  const Index block_size = outputs_in_block(planner.device(), problem, strategy);
   const Index blocks = ceil_div(problem.outputs, block_size);
   const bool sums_anyway = in_place || problem.mirrored();
 

@@ -3,7 +3,7 @@
 //   staged tile=BxSxL item=1x1     Groups of B times S work-items solve B unknowns at a time.
 //   panels tile=Lx1x1 item=vx1 vector=v   One CPU thread solves them one by one.
 //
-// Systems are halved, with a product between the halves, down to L unknowns or diagonals. Where groups can
+// Systems of more than L diagonals go by blocks of L unknowns, with a product after each. Where groups can
 // wait for each other, a staged solve is one launch instead, unless it has split=1.
 #include <bit>
 
@@ -22,31 +22,34 @@ using PlanLeaf = std::function<void(const View& a, const View& x)>;
 
 Index bandwidth(const View& a) { return std::min(std::max(a.lower, a.upper), a.rows - 1); }
 
-/// x = inverse(a) x if `solves`, else x = a x.
-void plan_by_halves(Planner& planner, const View& a, const View& x, Index leaf_size, bool solves,
+/// x = inverse(a) x if `solves`, else x = a x: diagonal blocks one by one, with products between them.
+void plan_by_blocks(Planner& planner, const View& a, const View& x, Index leaf_size, bool solves,
                     const PlanLeaf& leaf) {
   const Index n = a.rows;
   const Index band = bandwidth(a);
   if (band < leaf_size) return leaf(a, x);
-  const Index half = round_up(n / 2, leaf_size);
-  const auto diagonal_block = [&](bool first) {
-    const Index start = first ? 0 : half;
-    const Index size = first ? half : n - half;
-    plan_by_halves(planner, a.block(start, start, size, size), x.block(start, 0, size, 1), leaf_size, solves,
-                   leaf);
-  };
-  // Only the band's corner joins the halves.
-  const Index before = std::min(half, band);
-  const Index after = std::min(n - half, band);
-  const View early = x.block(half - before, 0, before, 1);
-  const View late = x.block(half, 0, after, 1);
   const bool lower = a.lower > a.upper;
-  const View corner =
-      lower ? a.block(half, half - before, after, before) : a.block(half - before, half, before, after);
-  diagonal_block(lower == solves);
-  plan_gemv(planner,
-            {Operation::gemv, {corner, lower ? early : late, lower ? late : early}, solves ? -1 : 1, 1});
-  diagonal_block(lower != solves);
+  // A GPU wants many outputs. A CPU wants long runs of memory, whichever way they lie.
+  const bool by_columns = solves && !(planner.device().cpu && lies_by_rows(a));
+  const Index blocks = ceil_div(n, leaf_size);
+  for (Index done = 0; done < blocks; ++done) {
+    const Index first = (lower == solves ? done : blocks - 1 - done) * leaf_size;
+    const Index size = std::min(leaf_size, n - first);
+    const View own = x.block(first, 0, size, 1);
+    // The other unknowns that the block's columns, or its rows, reach.
+    const bool later = lower == by_columns;
+    const Index reach = std::min(band, later ? n - first - size : first);
+    const Index start = later ? first + size : first - reach;
+    const View others = x.block(start, 0, reach, 1);
+    const Call product{Operation::gemv,
+                       by_columns ? std::array<View, 5>{a.block(start, first, reach, size), own, others}
+                                  : std::array<View, 5>{a.block(first, start, size, reach), others, own},
+                       solves ? -1 : 1, 1};
+    const bool product_first = solves && !by_columns;
+    if (product_first) plan_gemv(planner, product);
+    leaf(a.block(first, first, size, size), own);
+    if (!product_first) plan_gemv(planner, product);
+  }
 }
 
 void launch_serial(Planner& planner, const View& a, const View& x, int run, bool solves) {
@@ -129,8 +132,8 @@ Strategy choose(Planner& planner, const View& a, const View& x) {
 }  // namespace
 
 void plan_trmv_in_place(Planner& planner, const View& a, const View& x) {
-  // Halving would round the partial sums of 16-bit elements.
-  plan_by_halves(planner, a, x, is_16_bit(x.type) ? a.rows : 64, false,
+  // Blocks would round the partial sums of 16-bit elements.
+  plan_by_blocks(planner, a, x, is_16_bit(x.type) ? a.rows : 64, false,
                  [&](const View& block, const View& part) { launch_serial(planner, block, part, 1, false); });
 }
 
@@ -154,14 +157,14 @@ void plan_trsv(Planner& planner, const Call& call) {
   };
   const Index leaf_size = serial ? strategy.tile_m : strategy.tile_k;
   if (chained || bandwidth(a) < leaf_size) return leaf(a, x);
-  if (!is_16_bit(x.type)) return plan_by_halves(planner, a, x, leaf_size, true, leaf);
+  if (!is_16_bit(x.type)) return plan_by_blocks(planner, a, x, leaf_size, true, leaf);
 
   // Between launches the residuals wait in x, which 16 bits would round or overflow.
   if (x.rows > planner.scratch_left() / x.count / bytes_of(Type::f32)) return leaf(a, x);
   const Planner::ScratchScope scope(planner);
   const View wide = planner.scratch(Type::f32, x.rows, 1, x.count);
   plan_vector_map(planner, {Operation::copy, {x, wide}});
-  plan_by_halves(planner, a, wide, leaf_size, true, leaf);
+  plan_by_blocks(planner, a, wide, leaf_size, true, leaf);
   plan_vector_map(planner, {Operation::copy, {wide, x}});
 }
 
