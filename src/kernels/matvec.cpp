@@ -124,7 +124,8 @@ class Matvec {
     const Range reached = rows_reached(a_.transposed(), rows);
     const Value height = builder_.let("height", min(rows.end, a_.rows()) - rows.begin);
     const Array sums = Array::allocate(builder_, "sums", Space::registers, type_, walk_.rows(), 64);
-    builder_.loop("row", 0, height, 1, [&](const Value& row) { sums.store(row, filled(type_, 0)); });
+    builder_.loop("row", 0, height, walk_.run,
+                  [&](const Value& row) { sums.store(row, filled(type_, 0, walk_.run)); });
     for_column_sets(share(reached, walk_.columns), [&](const Value& col, int count) {
       Numbers above;
       for (int index = 0; index < count; ++index) above.push_back(x_.load(col + index, 0));
@@ -139,8 +140,10 @@ class Matvec {
         column_sums_->store(col + index - reached.begin, at_.block, dots[index]);
       }
     });
-    builder_.loop("row", 0, height, 1,
-                  [&](const Value& row) { output_.write(rows.begin + row, sums.load(row)); });
+    const Walk by_runs{.run = spec_.output.y.contiguous == Contiguous::rows ? walk_.run : std::uint16_t{1}};
+    walk_vector(builder_, by_runs, 0, height, [&](const Values& at, int run) {
+      output_.write_run(rows.begin + at[0], sums.load(at[0], run));
+    });
   }
 
   void panel_by_columns() const {

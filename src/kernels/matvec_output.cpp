@@ -19,6 +19,13 @@ Builder::Body ProductOutput::prepare(const GroupSums& sums, const Value& first) 
   };
 }
 
+void ProductOutput::write_run(const Value& index, const Number& sums) const {
+  Builder& builder = y_.builder();
+  const Number old = var(builder, "old", filled(y_.form().type, 0, sums.width()));
+  builder.when(!is_zero(beta_), [&] { assign(builder, old, y_.load(index, part_, sums.width())); });
+  y_.store(index, part_, weighted(alpha_, sums) + scaled(beta_, old));
+}
+
 Number ProductOutput::fetch(const Value& index, const Value& wanted) const {
   return y_.read(index, part_, wanted && index < size() && !is_zero(beta_));
 }

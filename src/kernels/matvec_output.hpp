@@ -14,6 +14,8 @@ class ProductOutput {
   void write(const Value& index, const Number& sum) const {
     write(index, sum, fetch(index, Value::truth(true)));
   }
+  /// A whole run, which must lie inside y.
+  void write_run(const Value& index, const Number& sums) const;
 
   /// Starts loading the old values of the outputs that `sums` will hand to this work-item, so that they
   /// arrive while it sums. Returns the statements that collect and write them.

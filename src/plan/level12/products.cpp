@@ -56,10 +56,13 @@ Problem problem_of(const Device& device, View a, const View& x, Index batch) {
 Strategy cpu_strategy(const Device& device, const Problem& problem) {
   const View& a = problem.a;
   const bool by_columns = problem.product == Product::by_columns;
-  const Index length = problem.is_band() ? diagonals(a) / 2 : a.rows;
+  // In a band each column's sums start one element later, and wide vectors of them would all straddle cache
+  // lines.
+  const Index band_run = std::min<Index>(diagonals(a) / 2, cpu_run(device, a.type) / (by_columns ? 1 : 2));
+  const Index length = problem.is_band() && problem.terms < 1024 ? band_run : a.rows;
   const int run = a.row_stride == 1 ? cpu_run(device, a.type, std::min(length, a.rows)) : 1;
   int columns = is_complex(a.type) || problem.product == Product::by_rows ? 4 : 8;
-  if (problem.is_band()) columns = problem.terms < 128 ? 1 : problem.terms < 1024 ? 2 : 4;
+  if (problem.is_band() && problem.terms < 1024) columns = 1;
   const Index cols = round_up(ceil_div(Index{1} << 16, problem.terms), columns);
   // The sums of a panel's rows, and its part of x, stay in the first-level cache.
   return panel_strategy(Family::matvec,
@@ -242,8 +245,9 @@ bool try_product(Planner& planner, const Problem& problem, const Call& call, boo
   const auto launch = [&](const View& target, const Scalar& alpha, const Scalar& beta) {
     const Form x =
         problem.product == Product::by_rows ? strided_form(problem.x) : walked_form(problem.x, walk);
-    const MatvecSpec spec{walk, problem.product, walked_form(problem.a, walk), x,
-                          output_of(target, alpha, beta)};
+    MatvecSpec spec{walk, problem.product, walked_form(problem.a, walk), x, output_of(target, alpha, beta)};
+    if (walk.panels() && problem.product != Product::by_columns && target.row_stride == 1)
+      spec.output.y.contiguous = Contiguous::rows;
     planner.launch(KernelSpec(spec), blocks * target.cols * problem.batch,
                    {problem.a, problem.x, target, column_sums}, {alpha, beta},
                    {blocks, target.cols, block_size});
