@@ -57,9 +57,9 @@ Number Array::load(const Value& index, int run, bool aligned) const {
   return {lanes(pairs, 0, run, 2), lanes(pairs, 1, run, 2)};
 }
 
-Number Array::load_if(const Value& condition, const Value& index) const {
+Number Array::load_if(const Value& condition, const Value& index, bool aligned) const {
   const int count = components(type_);
-  const Value scalars = builder_->let("loaded", choose(condition, load_scalars(index * count, count, false),
+  const Value scalars = builder_->let("loaded", choose(condition, load_scalars(index * count, count, aligned),
                                                        zero(arithmetic_base(type_), count)));
   return count == 1 ? Number{scalars} : Number{lane(scalars, 0), lane(scalars, 1)};
 }

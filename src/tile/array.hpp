@@ -29,7 +29,7 @@ class Array {
   /// Reads memory at this point in the kernel.
   [[nodiscard]] Number load(const Value& index, int run = 1, bool aligned = false) const;
   /// One element, or zero without touching memory if `condition` fails.
-  [[nodiscard]] Number load_if(const Value& condition, const Value& index) const;
+  [[nodiscard]] Number load_if(const Value& condition, const Value& index, bool aligned = false) const;
   void store(const Value& index, const Number& value, bool aligned = false) const;
   /// Stores scalars that are already in the storage format.
   void store_bits(const Value& first, const Value& raw, bool aligned) const;

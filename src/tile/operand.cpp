@@ -105,7 +105,8 @@ Number Operand::read(const Value& row, const Value& col, const Value& wanted) co
   Value touched = wanted && (mirrored ? stored || stores(j, i) : stored);
   if (form_.diagonal == Diagonal::unit) touched = touched && unequal(i, j);
 
-  Number value = array_.load_if(touched, mirrored ? choose(stored, index(i, j), index(j, i)) : index(i, j));
+  Number value = array_.load_if(touched, mirrored ? choose(stored, index(i, j), index(j, i)) : index(i, j),
+                                form_.whole_elements);
   if (form_.outside == Outside::conjugate_mirror) value = choose(stored, value, conj(value));
   if (form_.diagonal == Diagonal::unit) value = choose(wanted && equal(i, j), filled(form_.type, 1), value);
   if (form_.diagonal == Diagonal::real) value = choose(equal(i, j), Number{value.re}, value);

@@ -49,6 +49,25 @@ TEST(Triangular, EverySideTriangleAndTranspositionSpansSeveralBlocks) {
   }
 }
 
+TEST(Triangular, FewRightHandSidesAreSolvedAsVectors) {
+  for (const Index sides : {1, 5}) {
+    EXPECT_TRUE(matches_reference({.routine = Routine::trsm, .m = 300, .n = sides, .alpha = 2}));
+    EXPECT_TRUE(matches_reference({.routine = Routine::trsm,
+                                   .type = Type::c32,
+                                   .side = Side::right,
+                                   .trans_a = Transposition::conjugate_transpose,
+                                   .m = sides,
+                                   .n = 300}));
+  }
+}
+
+TEST(Gemm, PacksMisalignedFactorsThatAreUsedOften) {
+  const Arguments arguments{.trans_a = Transposition::transpose, .m = 131, .n = 1501, .k = 67};
+  const Conditions conditions{.as_gpu = device().cpu, .spacing = Spacing::tight};
+  EXPECT_GT(plan_for(arguments, conditions).scratch_bytes, 0);
+  EXPECT_TRUE(matches_reference(arguments, conditions));
+}
+
 TEST(Gemm, WritesFloatsFromSixteenBitFactors) {
   for (const Type type : {Type::f16, Type::bf16}) {
     EXPECT_TRUE(

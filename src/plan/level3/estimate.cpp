@@ -9,8 +9,8 @@ namespace {
 
 // Real multiply-adds that one compute unit does in a microsecond.
 constexpr double fma_rate = 253e3;
-constexpr double mma_f64_rate = 235e3;
-constexpr double mma_16_rate = 1.9e6;
+constexpr double mma_f64_rate = 258e3;
+constexpr double mma_16_rate = 1.6e6;
 constexpr double wgmma_rate = 3.2e6;
 // Bytes in a microsecond: from the cache to one compute unit, and through the whole device's memory.
 constexpr double load_rate = 55e3;
@@ -77,15 +77,20 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
   const double item_area = real(s.item_m) * s.item_n;
   const double element_bytes = s.bf16x3 ? 1.5 * bytes_of(type) : bytes_of(product_.a.type);
   const double loaded = (s.tile_m + s.tile_n) * element_bytes;
-  // How often a register is loaded for each multiplication.
+  // For each multiplication: how often a register is loaded, and how often an element is copied.
+  const double copies = (s.tile_m + s.tile_n) / area / components(type);
   const double loads = (s.item_m + s.item_n) / item_area / components(type);
 
-  double rate = fma_rate * (is_double(type) ? 0.5 : 1) * std::max(0.84 - 0.6 * loads, 0.2);
+  double rate =
+      fma_rate * (is_double(type) ? 0.5 : 1) * std::max(0.97 - 0.55 * loads, 0.2) / (1 + 6 * copies);
+  if (s.pipeline == Pipeline::staged && s.stages == 1) rate *= 0.75;
+  // Only NVIDIA is known to have the registers for so many sums.
+  if (device_.nvidia_architecture == 0 && item_area * bytes_of(type) > 256) rate /= 2;
   if (hopper) {
     rate = wgmma_rate * (s.item_m < 128 ? 0.85 : 1) * (area < 32768 ? 0.97 : 1);
   } else if (tensor) {
-    rate = (is_double(type) ? mma_f64_rate : mma_16_rate) * (1.05 - 1.6 * loads) *
-           (area * components(type) < 16384 ? 0.985 : 1);
+    rate =
+        (is_double(type) ? mma_f64_rate : mma_16_rate) * (1.05 - 1.6 * loads) * std::max(1 - 4 * copies, 0.5);
     // GPUs without FP64 tensor cores have 16-bit ones only twice as fast as their plain arithmetic.
     if (!device_.has(feature_mma_f64)) rate /= 4;
   }
@@ -165,8 +170,9 @@ Estimate Estimator::on_gpu(const Strategy& s) const {
     if (splits >= 2) consider(total(split_time(tiles, splits), 1), splits, 0);
   }
   const double head_across = whole(whole(tiles / slots) * slots / down);
-  if (batch_ > 1 || head_across == 0 || head_across >= across || triangular_result_ ||
-      !is_general(product_.a) || !is_general(product_.b))
+  // An image cannot be read from a later column.
+  if (s.pipeline == Pipeline::image || batch_ > 1 || head_across == 0 || head_across >= across ||
+      triangular_result_ || !is_general(product_.a) || !is_general(product_.b))
     return best;
   const double tail_tiles = (across - head_across) * down;
   const double splits = std::min(whole(slots / tail_tiles), most_splits);

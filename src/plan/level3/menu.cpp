@@ -56,13 +56,15 @@ void add_portable(Strategies& list, Type type) {
                "staged tile=64x64x16 item=8x4 vector=4 stages=2",
                "staged tile=128x32x16 item=8x4 vector=4 stages=2",
                "staged tile=32x128x16 item=4x8 vector=4 stages=2",
+               "staged tile=64x32x16 item=4x4 vector=4 stages=2",
                "staged tile=32x32x16 item=4x4 vector=4 stages=2"});
   } else if (type == Type::c64) {
     add(list, {"staged tile=64x32x8 item=4x4 stages=2", "staged tile=32x32x8 item=2x2 stages=2"});
   } else {
     add(list,
-        {"staged tile=128x64x8 item=8x4 vector=4 stages=2", "staged tile=64x32x16 item=4x4 vector=2 stages=2",
-         "staged tile=32x32x16 item=4x2 vector=2 stages=2"});
+        {"staged tile=128x64x8 item=16x4 vector=4 stages=2", "staged tile=64x64x8 item=8x4 vector=4 stages=2",
+         "staged tile=64x32x16 item=4x4 vector=2 stages=2", "staged tile=32x32x16 item=4x2 vector=2 stages=2",
+         "staged tile=32x16x16 item=2x2 vector=2 stages=2"});
   }
   const int texel = widest_run(type);
   list.push_back(sized(Pipeline::staged, {64, 8, 16}, {4, 2}, texel, 2));

@@ -7,6 +7,8 @@ using matmul::ViewSlot;
 
 /// Below this many multiplications, a second launch costs more than resolving structure while fetching.
 constexpr double worth_packing = 1e6;
+/// Narrow copies slow a GPU by a tenth or more, which outweighs packing once each element is used this often.
+constexpr Index uses_worth_aligning = 1500;
 constexpr Index bookkeeping_bytes = 2048;  // Tensor maps, the guard, and the alignment of each piece.
 
 /// Except by tensor copies, a run is fetched whole or not at all, so none may straddle the factor's edge.
@@ -45,7 +47,14 @@ Need need_to_pack(const Product& product, const Strategy& strategy, ViewSlot fac
   const double multiplications =
       static_cast<double>(product.m()) * static_cast<double>(product.n()) * static_cast<double>(product.k());
   if (multiplications < worth_packing || product.guard != matmul::Guard::none) return Need::none;
-  if (strategy.pipeline != Pipeline::panels) return form.outside != Outside::zero ? Need::helps : Need::none;
+  if (strategy.pipeline != Pipeline::panels) {
+    const Index uses = factor == matmul::view_a ? product.n() : product.m();
+    const bool misaligned =
+        form.aligned < widest_run(view.type) && uses >= uses_worth_aligning && product.k() >= smallest_part;
+    return form.outside != Outside::zero || (misaligned && strategy.pipeline == Pipeline::staged)
+               ? Need::helps
+               : Need::none;
+  }
   // A CPU thread packs a itself, and sweeps over b once for each block of rows.
   const bool awkward = !form.general() || is_16_bit(view.type) ||
                        (form.contiguous != Contiguous::cols && product.m() > 2 * strategy.item_m);

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "kernels/trisolve/spec.hpp"
+#include "plan/level12.hpp"
 #include "plan/level3.hpp"
 #include "plan/level3/steps.hpp"
 #include "plan/level3/trisolve_choice.hpp"
@@ -105,8 +106,15 @@ void plan_trmm(Planner& planner, const Call& call) {
 
 void plan_trsm(Planner& planner, const Call& call) {
   if (is_trivial(planner, call)) return;
-  solve(planner, call.alpha, call.operands[0], call.operands[1],
-        choose_trisolve(planner, call.operands[0], call.operands[1]));
+  const View& a = call.operands[0];
+  const View& b = call.operands[1];
+  // A few columns go faster as a batch of vector solves, which a GPU does in one launch.
+  const Index few = planner.device().has(feature_ptx) ? 8 : 1;
+  if (b.cols <= few && a.rows > 256 && b.count == 1 && b.offset_list < 0) {
+    plan_product(planner, {0, a, b, call.alpha, b});
+    return plan_trsv(planner, {Operation::trsv, {a, b.block(0, 0, b.rows, 1).batched(b.cols, b.col_stride)}});
+  }
+  solve(planner, call.alpha, a, b, choose_trisolve(planner, a, b));
 }
 
 }  // namespace kiln
