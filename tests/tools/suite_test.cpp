@@ -20,6 +20,14 @@ TEST(Suite, DrawsLegalCallsOfEveryRoutineFromItsSeed) {
   EXPECT_NE(to_string(suite_calls(device(), 2, 1)[0]), to_string(calls[0]));
 }
 
+TEST(Work, CountsEachStoredElementOnce) {
+  const auto work = [](const Arguments& arguments) { return work_of(packed_tightly(arguments)).amount; };
+  EXPECT_EQ(work({.m = 2, .n = 3, .k = 5}), 2 * 2 * 3 * 5);
+  EXPECT_EQ(work({.routine = Routine::syrk, .type = Type::c32, .n = 4, .k = 5}), 8 * 10 * 5);
+  EXPECT_EQ(work({.routine = Routine::gbmv, .m = 3, .n = 9, .kl = 1, .ku = 2}), 4 * (11 + 9 + 3));
+  EXPECT_EQ(work({.routine = Routine::spr, .n = 4}), 4 * (4 + 2 * 10));
+}
+
 TEST(Suite, RanksAgainstTheFasterOpenClLibraryThatWasRight) {
   const auto row = [](Index n, const char* sequence, double kiln, double clblast, Measurement clblas) {
     return BenchRow{

@@ -5,18 +5,19 @@
 #include "blas/call_text.hpp"
 #include "blas/validate.hpp"
 #include "check/pose.hpp"
+#include "check/trial.hpp"
 #include "runtime/executor.hpp"
 
 namespace kiln {
 namespace {
 
 double stored_elements(const View& view) {
-  if (!is_banded(view)) return static_cast<double>(view.rows) * static_cast<double>(view.cols);
-  Index count = 0;
-  for (Index col = 0; col < view.cols; ++col)
-    count += std::max<Index>(
-        0, std::min(view.rows - 1, col + view.lower) - std::max<Index>(0, col - view.upper) + 1);
-  return static_cast<double>(count);
+  const auto triangle = [](Index side) {
+    return side > 0 ? static_cast<double>(side) * static_cast<double>(side + 1) / 2 : 0;
+  };
+  const auto corner = [&](Index side, Index depth) { return triangle(side) - triangle(side - depth); };
+  return static_cast<double>(view.rows) * static_cast<double>(view.cols) -
+         corner(view.cols - 1 - view.upper, view.rows) - corner(view.rows - 1 - view.lower, view.cols);
 }
 
 }  // namespace
@@ -41,6 +42,18 @@ Adjust adjustment(const Request& request) {
   };
 }
 
+void require_room(const Arguments& arguments, const Device& device) {
+  const RoutineInfo& routine = info(arguments.routine);
+  for (std::size_t operand = 0; operand < routine.operand_count(); ++operand) {
+    const Index most = device.max_buffer_bytes / bytes_of(stored_view(arguments, operand).type);
+    if (const Index size = array_size(arguments, operand); size > most) {
+      throw Error(Fault::buffer_size,
+                  fmt::format("{} needs {} elements, but a buffer on the device holds at most {}",
+                              routine.operands.at(operand).name, size, most));
+    }
+  }
+}
+
 PlannedRequest plan_request(cl_command_queue queue, const Request& request, bool list_candidates) {
   const QueueInfo info = inspect(queue);
   const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
@@ -48,6 +61,7 @@ PlannedRequest plan_request(cl_command_queue queue, const Request& request, bool
   device.features &= ~workspace->failed;
   if (is_double(request.arguments.type) && !device.doubles)
     throw Error(Fault::unsupported, fmt::format("{} has no double precision", device.name));
+  require_room(request.arguments, device);
   Policy policy = default_policy(*workspace, request.math);
   policy.record_decisions = true;
   policy.list_candidates = list_candidates;

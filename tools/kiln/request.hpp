@@ -23,6 +23,9 @@ std::string to_string(const Request& request);
 /// Empty if the request changes nothing in the planner.
 Adjust adjustment(const Request& request);
 
+/// Throws if an operand is too large for the device's buffers.
+void require_room(const Arguments& arguments, const Device& device);
+
 /// What the request would run on the queue's device, and that device as the planner saw it.
 struct PlannedRequest {
   Device device;

@@ -50,18 +50,6 @@ Arrival receive_line(int socket, std::string& line, double timeout_seconds) {
   return Arrival::line;
 }
 
-void require_room(const Arguments& arguments, const Device& device) {
-  const RoutineInfo& routine = info(arguments.routine);
-  for (std::size_t operand = 0; operand < routine.operand_count(); ++operand) {
-    const Index most = device.max_buffer_bytes / bytes_of(stored_view(arguments, operand).type);
-    if (const Index size = array_size(arguments, operand); size > most) {
-      throw std::runtime_error(
-          fmt::format("{} needs {} elements, but a buffer on the device holds at most {}",
-                      routine.operands.at(operand).name, size, most));
-    }
-  }
-}
-
 class Server {
  public:
   explicit Server(const Post& post) : is_kiln_(post.peer.name == "kiln") {

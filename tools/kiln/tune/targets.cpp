@@ -143,11 +143,7 @@ std::string objection_to_row(cl_command_queue queue, const Device& device, const
        calls_near(row.shapes.type, typical(0, 1024), typical(1, 1024), typical(2, 1024))) {
     arguments.type = row.shapes.type;
     arguments.batch = typical(3, 1);
-    // Planning a solve takes time in proportion to its order, and no device holds these operands.
-    const bool too_large =
-        info(arguments.routine).level() > 1 && static_cast<double>(std::max(arguments.m, arguments.n)) >
-                                                   (arguments.routine == Routine::gemv ? 1e12 : 1 << 24);
-    if (too_large || !info(arguments.routine).takes(arguments.type)) continue;
+    if (!info(arguments.routine).takes(arguments.type)) continue;
     try {
       for (const Decision& decision :
            plan_request(queue, {.arguments = packed_tightly(arguments), .tuning = tuning}).plan.decisions) {
@@ -158,7 +154,7 @@ std::string objection_to_row(cl_command_queue queue, const Device& device, const
       if (error.fault() == Fault::unsupported) return error.what();
     }
   }
-  return objection.empty() ? "no call has a shape of this class" : objection;
+  return objection.empty() ? "no call that fits on the device has a shape of this class" : objection;
 }
 
 }  // namespace kiln
