@@ -83,6 +83,7 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
 
   double rate =
       fma_rate * (is_double(type) ? 0.5 : 1) * std::max(0.97 - 0.55 * loads, 0.2) / (1 + 6 * copies);
+  if (is_16_bit(product_.a.type)) rate *= a_aligned_ && b_aligned_ ? 0.8 : 0.45;  // Converted while copied.
   if (s.pipeline == Pipeline::staged && s.stages == 1) rate *= 0.75;
   // Only NVIDIA is known to have the registers for so many sums.
   if (device_.nvidia_architecture == 0 && item_area * bytes_of(type) > 256) rate /= 2;
