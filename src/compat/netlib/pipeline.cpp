@@ -124,7 +124,8 @@ class Pipeline {
     while (!uploads_.empty() && (uploads_.size() == uploads_in_flight || has_ended(uploads_.front().done)))
       retire_upload();
     const Index bytes = tile.packing.bytes();
-    Transfer& transfer = uploads_.emplace_back(link_.pinned.take(bytes, spare_pinned_bytes), Event());
+    Transfer& transfer =
+        uploads_.emplace_back(Transfer{link_.pinned.take(bytes, spare_pinned_bytes), Event()});
     tile.packing.gather(link_.crew, transfer.staging.host.get());
     cl_event done = nullptr;
     check(clEnqueueWriteBuffer(link_.uploads, tile.block.buffer, CL_FALSE, 0, static_cast<std::size_t>(bytes),
@@ -137,7 +138,8 @@ class Pipeline {
 
   void download(Tiles::iterator tile) {
     const Index bytes = tile->packing.bytes();
-    Transfer& transfer = downloads_.emplace_back(link_.pinned.take(bytes, spare_pinned_bytes), Event(), tile);
+    Transfer& transfer =
+        downloads_.emplace_back(Transfer{link_.pinned.take(bytes, spare_pinned_bytes), Event(), tile});
     cl_event computed = tile->last_use;
     cl_event done = nullptr;
     check(
