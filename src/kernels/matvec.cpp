@@ -126,7 +126,7 @@ class Matvec {
     const Array sums = Array::allocate(builder_, "sums", Space::registers, type_, walk_.rows(), 64);
     builder_.loop("row", 0, height, walk_.run,
                   [&](const Value& row) { sums.store(row, filled(type_, 0, walk_.run)); });
-    for_column_sets(share(reached, walk_.columns), [&](const Value& col, int count) {
+    const auto add_set = [&](const Value& col, int count) {
       Numbers above;
       for (int index = 0; index < count; ++index) above.push_back(x_.load(col + index, 0));
       const Numbers dots =
@@ -139,7 +139,13 @@ class Matvec {
       for (int index = 0; index < std::ssize(dots); ++index) {
         column_sums_->store(col + index - reached.begin, at_.block, dots[index]);
       }
-    });
+    };
+    // A triangle's columns are unequal, so the parts take turns at them.
+    const int turns = spec_.a.banded ? 16 : 1;
+    builder_.loop(
+        "turn", 0, turns, 1,
+        [&](const Value& turn) { for_column_sets(share(reached, walk_.columns, turns, turn), add_set); },
+        Builder::rolled);
     const Walk by_runs{.run = spec_.output.y.contiguous == Contiguous::rows ? walk_.run : std::uint16_t{1}};
     walk_vector(builder_, by_runs, 0, height, [&](const Values& at, int run) {
       output_.write_run(rows.begin + at[0], sums.load(at[0], run));
@@ -163,10 +169,11 @@ class Matvec {
   }
 
   /// This part's share of `all`, in whole steps.
-  [[nodiscard]] Range share(const Range& all, int step) const {
+  [[nodiscard]] Range share(const Range& all, int step, int turns = 1, const Value& turn = 0) const {
+    const Value parts = builder_.integer("parts", 1);
     const Value steps = divide_up(max(all.end - all.begin, 0), step);
-    const Value length = builder_.let("share", divide_up(steps, builder_.integer("parts", 1)) * step);
-    const Value begin = builder_.let("share_begin", all.begin + at_.part * length);
+    const Value length = builder_.let("share", divide_up(steps, parts * turns) * step);
+    const Value begin = builder_.let("share_begin", all.begin + (turn * parts + at_.part) * length);
     return {begin, builder_.let("share_end", min(begin + length, all.end))};
   }
 

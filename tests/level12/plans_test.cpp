@@ -83,6 +83,13 @@ TEST_P(Plans, LongSolvesFollowOneAnother) {
   }
 }
 
+TEST_P(Plans, LongStridesTakeWideIndices) {
+  constexpr Placement far{.step = 1100000};
+  EXPECT_TRUE(is_right({.routine = Routine::amax, .n = 3, .operands = {far}}));
+  EXPECT_TRUE(is_right({.routine = Routine::gemv, .m = 130, .n = 2, .operands = {far}}));
+  EXPECT_TRUE(is_right({.routine = Routine::tbsv, .n = 3, .k = 1, .operands = {{{}, far}}}));
+}
+
 TEST_P(Plans, NothingNeedsScratch) {
   const Conditions none = with_scratch(0, GetParam());
   EXPECT_TRUE(matches_reference({.routine = Routine::dot, .n = 300001}, none));

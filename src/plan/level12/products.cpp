@@ -73,7 +73,7 @@ Strategy cpu_strategy(const Device& device, const Problem& problem) {
 Strategy gpu_by_rows(const Device& device, const Problem& problem, int run) {
   const View& a = problem.a;
   int item_rows = std::max(run, 4);
-  int columns = bytes_of(a.type) > 8 ? 2 : 4;
+  int columns = bytes_of(a.type) > 8 || (is_complex(a.type) && !is_banded(a)) ? 2 : 4;
   if (problem.is_band() && problem.terms < 512) {
     // The corners of a tile that lie outside the band grow with its height.
     return direct_strategy(Family::matvec, 32, power_of_two(problem.terms / 32, 2, 8), 1, 1, 8);
@@ -115,15 +115,21 @@ Strategy gpu_by_columns(const Device& device, const Problem& problem, int run) {
     const Index cols = a.cols * problem.batch;
     if (cols < 3 * Index{device.compute_units}) {
       // The few columns share each load of x.
+      if (a.cols % 16 == 0 && run == widest)
+        return direct_strategy(Family::matvec, 32, 8, run, 2 * widest, 2);
       const int columns = power_of_two(a.cols, 1, 4);
-      const int teams = a.cols % 16 == 0 ? 4 : 1;
-      return direct_strategy(Family::matvec, teams == 1 ? 128 : 64, teams, run, widest * (4 / columns),
-                             columns);
+      return direct_strategy(Family::matvec,
+                             widest * usual_group <= 1024 && a.rows >= 4096 ? usual_group : 128, 1, run,
+                             widest * (4 / columns), columns);
     }
-    // A group takes as many columns as still leave enough groups, each in long pieces.
-    const int teams = power_of_two(cols / (6 * Index{device.compute_units}), 1, 4);
-    const int lanes =
-        power_of_two(a.rows / (16 * widest), 32, teams == 4 ? 32 : 128 * (teams == 1 && widest <= 4 ? 2 : 1));
+    // A group takes as many columns as still leave enough groups, each in long pieces. Long misaligned
+    // columns do better split into parts than spread over more lanes.
+    const bool splits = run < widest && a.rows >= 16384;
+    const int teams = splits ? 4 : power_of_two(cols / (6 * Index{device.compute_units}), 1, 4);
+    const int lanes = power_of_two(a.rows / (16 * widest), 32,
+                                   teams == 4                  ? 32
+                                   : teams == 1 && widest <= 4 ? 256
+                                                               : 128);
     return direct_strategy(Family::matvec, lanes, teams, run, 4 * widest, 1);
   }
   const int item_rows = power_of_two(a.rows, run, widest);

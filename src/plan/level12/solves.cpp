@@ -104,8 +104,11 @@ Strategy choose(Planner& planner, const View& a, const View& x) {
   };
   const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
     if (like == nullptr ? device.cpu : like->pipeline == Pipeline::panels) return serial(usual_leaf);
-    for (int block = may_chain(device, x) ? 64 : 32; block >= 4; block /= 2) {
-      Strategy strategy = staged_strategy(block, block == 64 && x.rows * x.count <= 16384 ? 8 : 4);
+    // Larger blocks save hand-overs, until the arithmetic of one warp outweighs them.
+    const bool chains = may_chain(device, x);
+    for (int block = chains && !is_complex(a.type) ? 64 : 32; block >= 4; block /= 2) {
+      const bool few_groups = chains && x.rows * x.count <= 16384 && a.type != Type::c64;
+      Strategy strategy = staged_strategy(block, few_groups && block >= 32 ? 8 : 4);
       if (like != nullptr) strategy.split_k = like->split_k;
       if (objection(device, strategy, a).empty()) return strategy;
     }
