@@ -177,6 +177,7 @@ Number weighted(const Number& factor, const Number& term) {
 void generate(Builder& builder, const VectorMapSpec& spec) {
   const OperationInfo& operation = info(spec.operation);
   builder.start("map_" + std::string(operation.name), spec.walk.group_size());
+  builder.plan_registers_for(spec.walk.resident_groups);
   const auto [part, item] =
       split_number(builder, builder.group(), builder.integer("parts", 0), "part", "item");
   std::vector<Operand> operands;

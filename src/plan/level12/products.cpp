@@ -227,10 +227,10 @@ void launch_sum(Planner& planner, const Problem& problem, const Call& call, cons
 bool try_product(Planner& planner, const Problem& problem, const Call& call, bool in_place) {
   const View& y = call.operands[2];
   const Strategy strategy = choose(planner, problem);
-  // The tests at the edges of a triangle need more registers than a looping walk has.
+  // The tests at the edges of a triangle need more registers than a roomy walk allows.
   const Walk walk = is_banded(problem.a) && (problem.product != Product::by_rows || strategy.item_m > 1)
                         ? walk_of(strategy)
-                        : looping_walk(planner.device(), strategy);
+                        : roomy_walk(planner.device(), strategy);
   const Index block_size = outputs_in_block(planner.device(), problem, strategy);
   const Index blocks = ceil_div(problem.outputs, block_size);
   const bool sums_anyway = in_place || problem.mirrored();

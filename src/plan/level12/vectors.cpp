@@ -71,7 +71,8 @@ void plan_vector_map(Planner& planner, const Call& call) {
   problem.preferred = std::cref(preferred);
   const Strategy strategy = choose_walk(planner, problem);
 
-  VectorMapSpec spec{.walk = walk_of(strategy),
+  const bool many_loads = strategy.item_m >= 8 * strategy.vector;
+  VectorMapSpec spec{.walk = many_loads ? roomy_walk(planner.device(), strategy) : walk_of(strategy),
                      .operation = operation,
                      .alpha = source_of(call.alpha),
                      .beta = source_of(call.beta),
@@ -124,7 +125,7 @@ void plan_reduction(Planner& planner, const Call& call) {
       ceil_div(std::max<Index>(n, 1), reduction_parts(planner, strategy, problem.shape, inputs == 2)),
       strategy.tile_m);
   const Index parts = std::max<Index>(1, ceil_div(n, length));
-  ReduceSpec spec{.walk = looping_walk(planner.device(), strategy),
+  ReduceSpec spec{.walk = roomy_walk(planner.device(), strategy),
                   .operation = call.operation,
                   .x = {},
                   .y = {},

@@ -109,7 +109,7 @@ Walk walk_of(const Strategy& strategy) {
   return walk;
 }
 
-Walk looping_walk(const Device& device, const Strategy& strategy) {
+Walk roomy_walk(const Device& device, const Strategy& strategy) {
   constexpr int resident_items = 1024;  // 64 registers each.
   Walk walk = walk_of(strategy);
   if (device.has(feature_ptx) && walk.group_size() >= 128)

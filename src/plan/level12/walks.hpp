@@ -17,8 +17,8 @@ namespace kiln {
 inline constexpr int usual_group = 256;
 
 Walk walk_of(const Strategy& strategy);
-/// The same for a kernel whose work-items loop, and so must each keep many loads in flight.
-Walk looping_walk(const Device& device, const Strategy& strategy);
+/// The same for a kernel whose work-items need registers to keep many loads in flight.
+Walk roomy_walk(const Device& device, const Strategy& strategy);
 Strategy direct_strategy(Family family, int lanes, int teams, int run, int item_rows, int columns = 1);
 Strategy panel_strategy(Family family, int rows, Index cols, int run, int columns = 1, int steps = 1);
 
