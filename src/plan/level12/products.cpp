@@ -86,13 +86,16 @@ Strategy gpu_by_rows(const Device& device, const Problem& problem, int run) {
       run == widest_run(a.type) && a.col_stride % (line / 2) == 0 && a.offset % (line / 2) == 0;
   const Index units = device.compute_units;
   int most_lanes = usual_group;
-  if (!is_banded(a) && a.rows >= lanes * item_rows && short_tiles <= (on_lines ? 4 * units : units) &&
-      problem.bytes() <= (on_lines ? 4 * one_launch_bytes : one_launch_bytes)) {
-    // Tiles one cache line high give enough groups without a second launch.
+  const Index slack = on_lines ? 4 : 2;
+  if (!is_banded(a) && a.rows >= lanes * item_rows && short_tiles <= slack * units &&
+      problem.bytes() <= slack * one_launch_bytes) {
+    // Tiles one cache line high give enough groups without a second launch. Misaligned ones waste less by
+    // being two lines high, where there are enough of them.
+    const int lines = !on_lines && short_tiles > units ? 2 : 1;
     item_rows = std::max(run, widest_run(a.type) / 2);
-    most_lanes = lanes = line / item_rows;
+    most_lanes = lanes = lines * line / item_rows;
     columns = 8;
-    if (short_tiles <= units) group = 64 * lanes;
+    if (short_tiles <= lines * units) group = std::min(64 * lanes, 1024);
   }
   columns = power_of_two(problem.terms, 1, columns);
   lanes = power_of_two(ceil_div(a.rows, item_rows), 1, lanes);
