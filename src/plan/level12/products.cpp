@@ -86,9 +86,9 @@ Strategy gpu_by_rows(const Device& device, const Problem& problem, int run) {
       run == widest_run(a.type) && a.col_stride % (line / 2) == 0 && a.offset % (line / 2) == 0;
   const Index units = device.compute_units;
   int most_lanes = usual_group;
-  const Index slack = on_lines ? 4 : 2;
-  if (!is_banded(a) && a.rows >= lanes * item_rows && short_tiles <= slack * units &&
-      problem.bytes() <= slack * one_launch_bytes) {
+  const bool mid_sized = on_lines ? short_tiles <= 4 * units && problem.bytes() <= 4 * one_launch_bytes
+                                  : short_tiles <= 2 * units && problem.bytes() <= one_launch_bytes * 3 / 2;
+  if (!is_banded(a) && a.rows >= lanes * item_rows && mid_sized) {
     // Tiles one cache line high give enough groups without a second launch. Misaligned ones waste less by
     // being two lines high, where there are enough of them.
     const int lines = !on_lines && short_tiles > units ? 2 : 1;
@@ -190,9 +190,8 @@ Index wanted_parts(const Device& device, const Problem& problem, const Strategy&
   const Index steps = ceil_div(problem.terms, step);
   const bool short_tiles =
       problem.product == Product::by_rows && strategy.item_n == 8 && !is_banded(problem.a);
-  const Index enough = short_tiles                           ? units * 3 / 4
-                       : problem.product == Product::by_rows ? 6 * units
-                                                             : 3 * units;
+  Index enough = problem.product == Product::by_rows ? 6 * units : 3 * units;
+  if (short_tiles) enough = problem.bytes() <= one_launch_bytes ? units / 2 : units * 2 / 3;
   const bool small = steps <= 8 || (steps <= 32 && problem.bytes() < one_launch_bytes / 8);
   if (!sums_anyway && (groups >= enough || small)) return 1;
   // One wave of groups; or many, so that the last matters little. Each part costs the second launch a term.
