@@ -1,6 +1,7 @@
 #include "kernels/reduce.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "model/operation.hpp"
 
@@ -47,8 +48,9 @@ class Reduction {
   /// A search starts from the lowest key at the first position, which no real element there ranks below.
   [[nodiscard]] State start(int width, Base position) const {
     if (searches()) {
-      return {builder_.var("best", splat(Value::real(-INFINITY, base_), width)),
-              builder_.var("position", zero(position, width))};
+      return {
+          builder_.var("best", splat(Value::real(-std::numeric_limits<double>::infinity(), base_), width)),
+          builder_.var("position", zero(position, width))};
     }
     const int sums = spec_.operation == Operation::nrm2 ? 3 : components(spec_.result.type);
     State state;

@@ -273,7 +273,9 @@ bool try_product(Planner& planner, const Problem& problem, const Call& call, boo
 }  // namespace
 
 void plan_gemv(Planner& planner, const Call& call) {
-  const auto& [a, x, y] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
+  const View& a = call.operands[0];
+  const View& x = call.operands[1];
+  const View& y = call.operands[2];
   // Unlike gemm, reference gemv leaves y alone when there are no terms.
   if (is_empty(a)) return;
   if (call.alpha.is(0)) return plan_vector_map(planner, {Operation::axpby, {y, y}, 0, call.beta});
@@ -283,7 +285,8 @@ void plan_gemv(Planner& planner, const Call& call) {
 }
 
 void plan_trmv(Planner& planner, const Call& call) {
-  const auto& [a, x] = std::tie(call.operands[0], call.operands[1]);
+  const View& a = call.operands[0];
+  const View& x = call.operands[1];
   if (is_empty(a)) return;
   if (!try_product(planner, problem_of(planner.device(), a, x, x.count), {Operation::gemv, {a, x, x}},
                    true)) {

@@ -141,7 +141,8 @@ void plan_trmv_in_place(Planner& planner, const View& a, const View& x) {
 }
 
 void plan_trsv(Planner& planner, const Call& call) {
-  const auto& [a, x] = std::tie(call.operands[0], call.operands[1]);
+  const View& a = call.operands[0];
+  const View& x = call.operands[1];
   if (is_empty(a)) return;
   const Strategy strategy = choose(planner, a, x);
   const bool serial = strategy.pipeline == Pipeline::panels;
