@@ -19,7 +19,8 @@ target_link_libraries(kiln_runtime PUBLIC OpenCL::OpenCL Threads::Threads)
 
 file(GLOB tables CONFIGURE_DEPENDS plan/tables/*.txt)
 embed_text(kiln_plan tuning_tables.inc ${tables})
-set_source_files_properties(runtime/probe.cpp PROPERTIES COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(runtime/probe.cpp runtime/program.cpp
+                            PROPERTIES COMPILE_DEFINITIONS KILN_VERSION="${PROJECT_VERSION}")
 
 # The generator runs once for each kernel, so it is built for size, which also compiles faster.
 foreach(layer emit tile kernels)

@@ -103,9 +103,10 @@ std::vector<DiskCache::Entry> DiskCache::entries() const {
 void DiskCache::trim() const {
   const std::vector<Entry> all = entries();
   Index total = 0;
-  for (auto entry = all.rbegin(); entry != all.rend(); ++entry) {
-    total += entry->bytes;
-    if (total > cap_) unlink(entry->path.c_str());
+  for (const Entry& entry : all) total += entry.bytes;
+  for (const Entry& entry : all) {
+    if (total > cap_) unlink(entry.path.c_str());
+    total -= entry.bytes;
   }
 }
 

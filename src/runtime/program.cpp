@@ -56,7 +56,7 @@ ProgramHandle reload(cl_context context, cl_device_id id, const Kernel& kernel, 
 }
 
 std::string cache_key(cl_device_id id, const Kernel& kernel) {
-  return fmt::format("{}\n{}\n{}", driver_identity(id), build_options, kernel.source);
+  return fmt::format("{}\n{} {}\n{}", driver_identity(id), KILN_VERSION, build_options, kernel.source);
 }
 
 std::string platform_text(cl_device_id id, cl_platform_info name) {

@@ -41,7 +41,7 @@ Trial::Reader paged_reader(Residence& memory, const Trial& trial) {
 std::string first_wrong_output(const Entry& entry, const Trial& trial, bool strict) {
   reference::Problem problem = trial.problem(paged_reader(*entry.memory, trial));
   problem.index_base = entry.index_base;
-  problem.any_tie = !strict;
+  problem.lenient = !strict;
   for (std::size_t operand = 0; operand < problem.operands.size(); ++operand) {
     for (const Position& at :
          reference::positions_to_check(problem, operand, most_terms_checked, most_samples)) {

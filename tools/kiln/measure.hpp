@@ -34,7 +34,7 @@ struct Effort {
   double hopeless = 1e9;
 };
 
-/// `strict` also requires the lowest index among equals, which peers do not promise.
+/// `strict` is for Kiln, which promises more than peers do; see reference::Problem::lenient.
 Measurement measure(const Contestant& contestant, const Request& request, const Effort& effort, bool strict);
 
 }  // namespace kiln

@@ -185,7 +185,7 @@ class Evaluator {
       if (!std::isnan(key(best)) && !(key(i) <= key(best))) best = i;
     }
     const Index found = static_cast<Index>(actual.real()) - problem_.index_base;
-    if (problem_.any_tie && found >= 0 && found < n && key(found) == key(best)) best = found;
+    if (problem_.lenient && found >= 0 && found < n && key(found) == key(best)) best = found;
     return {actual, static_cast<double>(best + problem_.index_base)};
   }
 

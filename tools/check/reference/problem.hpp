@@ -110,9 +110,10 @@ struct Problem {
   double epsilon = 0;  // Of the arithmetic.
   Data data = Data::random;
   std::uint64_t seed = 1;
-  bool steady = false;   // Inputs on which thousands of calls in a row neither overflow nor underflow.
-  Index period = 0;      // If not zero, every vector's array repeats after this many elements.
-  bool any_tie = false;  // amax and its relatives may return any of several equal elements.
+  bool steady = false;  // Inputs on which thousands of calls in a row neither overflow nor underflow.
+  Index period = 0;     // If not zero, every vector's array repeats after this many elements.
+  /// Allows what peers do: amax may return any of several equals, and partial sums may be rounded to 16 bits.
+  bool lenient = false;
   /// An element of an array before the call, and after it.
   std::function<Number(std::size_t array, Index address)> before{}, after{};
 
@@ -156,7 +157,7 @@ struct Problem {
     const auto n = static_cast<double>(terms());
     const double arithmetic = (std::min(n, 2 * std::sqrt(n)) + 4) * epsilon * sum.size;
     // Solves and rotmg are judged by sums of their rounded outputs, so the rounding is in every term.
-    const double rounded = solves()                        ? sum.size
+    const double rounded = solves() || lenient             ? sum.size
                            : operation == Operation::rotmg ? 3 * sum.size
                                                            : magnitude(sum.value);
     return arithmetic + operands[operand].rounding * (rounded + arithmetic) + operands[operand].tiniest;

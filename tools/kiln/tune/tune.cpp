@@ -34,7 +34,7 @@ class Tuner {
         worker_(post),
         builders_(post, options.jobs > 0 ? options.jobs : usual_jobs(device)) {}
 
-  bool run(std::vector<Target> targets) {
+  bool run(const std::vector<Target>& targets) {
     // The first pass gives each target a share of the time. Later ones spend what is left on those
     // unfinished.
     for (std::vector<const Target*> open = unfinished(targets); !open.empty() && left() > reserve_;
@@ -232,14 +232,14 @@ bool tune(std::vector<Request> requests, const TuneOptions& options) {
   }
   auto untuned = std::make_shared<Tuning>(device);
   if (!options.for_kind) untuned->add_shipped();
-  std::vector<Target> targets = make_targets(queue, device, requests, untuned);
+  const std::vector<Target> targets = make_targets(queue, device, requests, untuned);
   if (targets.empty()) throw std::runtime_error("these calls have no strategy to choose");
 
   std::filesystem::create_directories(std::filesystem::absolute(options.file).parent_path());
   saved_row(options.file, device.name, targets[0].shapes);  // Refuses a file that could not be saved to.
   fmt::print("{}\nTuning {} class(es) of shapes for up to {} s, into {}\n", describe(device), targets.size(),
              options.time, options.file.string());
-  return Tuner(options, clock, post, device).run(std::move(targets));
+  return Tuner(options, clock, post, device).run(targets);
 }
 
 }  // namespace kiln
