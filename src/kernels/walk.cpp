@@ -20,7 +20,8 @@ Run guarded_run(const Operand& matrix, const Value& row, const Value& col, int w
   return run;
 }
 
-/// A general matrix needs no branch: a run beyond it loads the nearest one inside, and drops it.
+/// A general matrix needs no branch: a run beyond it loads the nearest one inside, and drops it. In an
+/// output, that load would race with its owner.
 Run clamped_run(const Operand& matrix, const Value& row, const Value& col, int width) {
   Builder& builder = matrix.builder();
   const bool is_vector = col.is(0);
@@ -44,7 +45,7 @@ std::vector<Run> fetch(const Operand& matrix, const Values& rows, const Values& 
       const Value& col = cols[across];
       if (plain) {
         runs.push_back({.row = row, .col = col, .value = load_run(matrix, row, col, width)});
-      } else if (matrix.form().general() && !inside) {
+      } else if (matrix.form().general() && !inside && !matrix.array().pointer().writable) {
         runs.push_back(clamped_run(matrix, row, col, width));
       } else {
         runs.push_back(guarded_run(matrix, row, col, width, inside));
