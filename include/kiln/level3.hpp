@@ -6,6 +6,11 @@
 
 namespace kiln {
 
+inline bool is_left(Side side) {
+  if (side > Side::right) throw Error(Fault::value, "the side is neither left nor right", "side");
+  return side == Side::left;
+}
+
 /// What gemm does to each element of a real product before storing it.
 template <class T>
 struct Fused {
@@ -87,7 +92,7 @@ template <class T>
 Event symm(cl_command_queue queue, Side side, Triangle stored, FactorOf<T> alpha, const Matrix<T>& a,
            const Matrix<T>& b, FactorOf<T> beta, const Matrix<T>& c, const Options& options = {}) {
   const Matrix<T> full = symmetric(a, stored);
-  return gemm(queue, alpha, side == Side::left ? full : b, side == Side::left ? b : full, beta, c, options);
+  return gemm(queue, alpha, is_left(side) ? full : b, is_left(side) ? b : full, beta, c, options);
 }
 
 /// As symm, with a Hermitian a.
@@ -95,7 +100,7 @@ template <class T>
 Event hemm(cl_command_queue queue, Side side, Triangle stored, FactorOf<T> alpha, const Matrix<T>& a,
            const Matrix<T>& b, FactorOf<T> beta, const Matrix<T>& c, const Options& options = {}) {
   const Matrix<T> full = hermitian(a, stored);
-  return gemm(queue, alpha, side == Side::left ? full : b, side == Side::left ? b : full, beta, c, options);
+  return gemm(queue, alpha, is_left(side) ? full : b, is_left(side) ? b : full, beta, c, options);
 }
 
 /// One triangle of c = alpha a b + beta c.
@@ -143,7 +148,7 @@ Event her2k(cl_command_queue queue, Triangle stored, FactorOf<T> alpha, const Ma
 /// A triangular operation on the right is the same one on the left of the transposed operands.
 inline Call triangular_call(Operation operation, Side side, const Scalar& alpha, const View& a,
                             const View& b) {
-  if (side == Side::left) return {operation, {a, b}, alpha};
+  if (is_left(side)) return {operation, {a, b}, alpha};
   return {operation, {a.transposed(), b.transposed()}, alpha};
 }
 

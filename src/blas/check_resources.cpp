@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "blas/validate.hpp"
+#include "runtime/devices.hpp"
 
 namespace kiln {
 namespace {
@@ -15,7 +16,7 @@ struct Use {
 };
 
 /// Returns the alignment of the buffer's first byte.
-std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, cl_context context) {
+std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, const QueueInfo& queue) {
   const auto refusal = [&](Fault fault, std::string_view reason) {
     return Error(fault, fmt::format("{}: {} ({}) {}", routine_name(call), use.name, describe(view), reason),
                  std::string(use.name), fault == Fault::buffer ? CL_INVALID_MEM_OBJECT : 0);
@@ -26,7 +27,10 @@ std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, cl
       kind != CL_MEM_OBJECT_BUFFER) {
     throw refusal(Fault::buffer, "has no valid buffer");
   }
-  if (query<cl_context>(clGetMemObjectInfo, view.buffer, CL_MEM_CONTEXT) != context) {
+  if (query<cl_context>(clGetMemObjectInfo, view.buffer, CL_MEM_CONTEXT) != queue.context) {
+    // This is also where an object that is no queue shows, if the driver has answered for it.
+    const std::vector<cl_device_id> devices = all_devices();
+    if (std::find(devices.begin(), devices.end(), queue.device) == devices.end()) refuse_queue();
     throw refusal(Fault::buffer, "is in a buffer from another context than the queue's");
   }
   const auto flags = query<cl_mem_flags>(clGetMemObjectInfo, view.buffer, CL_MEM_FLAGS);
@@ -38,8 +42,8 @@ std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, cl
   Footprint stored = footprint(use.offsets.empty() ? view : view.batched(1, 0));
   if (!use.offsets.empty()) {
     const auto [low, high] = std::minmax_element(use.offsets.begin(), use.offsets.end());
-    stored.first += std::clamp(*low, -View::unbounded, View::unbounded);
-    stored.last += std::clamp(*high, -View::unbounded, View::unbounded);
+    stored.first += *low;
+    stored.last += *high;
   }
   const auto capacity = static_cast<Index>(query<std::size_t>(clGetMemObjectInfo, view.buffer, CL_MEM_SIZE)) /
                         bytes_of(view.type);
@@ -56,16 +60,15 @@ std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, cl
   return static_cast<std::uint8_t>(1U << std::countr_zero(host | promised));
 }
 
-void check_view(const Call& call, View& view, const Use& use, cl_context context) {
-  if (!is_empty(view) && batch_count(call) > 0)
-    view.buffer_alignment = check_buffer(call, view, use, context);
+void check_view(const Call& call, View& view, const Use& use, const QueueInfo& queue) {
+  if (!is_empty(view) && batch_count(call) > 0) view.buffer_alignment = check_buffer(call, view, use, queue);
 }
 
-void check_scalar(const Call& call, const Scalar& scalar, std::string_view name, cl_context context) {
+void check_scalar(const Call& call, const Scalar& scalar, std::string_view name, const QueueInfo& queue) {
   if (!scalar.in_buffer) return;
   View element =
       View::vector(arithmetic_type(call.operands[0].type), scalar.buffer, 1, 1, scalar.offset, name);
-  check_view(call, element, {name}, context);
+  check_view(call, element, {name}, queue);
 }
 
 void check_wait_list(const std::vector<cl_event>& events, cl_context context) {
@@ -89,7 +92,8 @@ bool overwrites_output(const Call& call) {
 
 }  // namespace
 
-void check_resources(Call& call, const Options& options, const QueueInfo& queue, const Device& device) {
+void check_resources(Call& call, const Options& options, const QueueInfo& queue) {
+  if (options.math > Math::plain) throw Error(Fault::value, "the math option is unknown", "math");
   const OperationInfo& operation = info(call.operation);
   // The matrix comes first, as in clBLAS and CLBlast, although a rank update lists it last.
   const std::size_t first = call.operation == Operation::rank1 || call.operation == Operation::rank2 ? 2 : 0;
@@ -101,15 +105,19 @@ void check_resources(Call& call, const Options& options, const QueueInfo& queue,
             access != Access::read};
     if (!options.check_access) use.reads = use.writes = false;
     if (index < call.lists.offsets.size()) use.offsets = call.lists.offsets.at(index);
-    check_view(call, call.operands.at(index), use, queue.context);
+    check_view(call, call.operands.at(index), use, queue);
+    if (access != Access::read && call.operands.at(index).count > few_items) check_overlap(call, index);
   }
-  check_view(call, call.epilogue.bias, {"bias"}, queue.context);
-  check_scalar(call, call.alpha, "alpha", queue.context);
-  check_scalar(call, call.beta, "beta", queue.context);
+  check_view(call, call.epilogue.bias, {"bias"}, queue);
+  check_scalar(call, call.alpha, "alpha", queue);
+  check_scalar(call, call.beta, "beta", queue);
   check_wait_list(options.wait, queue.context);
+}
+
+void check_precision(const Call& call, const Device& device) {
   if (is_double(call.operands[0].type) && !device.doubles) {
     throw Error(Fault::unsupported,
-                fmt::format("{}: {} has no double precision", operation.name, device.name));
+                fmt::format("{}: {} has no double precision", routine_name(call), device.name));
   }
 }
 

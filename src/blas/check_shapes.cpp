@@ -9,16 +9,24 @@ std::span<const Index> listed_offsets(const Call& call, std::size_t index) {
   return index < call.lists.offsets.size() ? call.lists.offsets.at(index) : std::span<const Index>();
 }
 
+bool out_of_range(Index offset) { return offset <= -View::unbounded || offset >= View::unbounded; }
+
+/// False if a field has a value that none of View's own functions gives it.
+bool is_well_formed(const View& view) {
+  const auto within = [](Index value, Index most) { return -most <= value && value <= most; };
+  return view.type <= Type::i64 && view.outside <= Outside::conjugate_mirror &&
+         view.diagonal <= Diagonal::real && view.home == Home::caller && view.offset_list == -1 &&
+         within(view.lower, View::unbounded) && within(view.upper, View::unbounded) &&
+         within(view.row_growth, 1) && within(view.col_growth, 1);
+}
+
 void check_view(const Call& call, std::size_t index) {
   const View& view = call.operands.at(index);
   if (std::min({view.rows, view.cols, view.count}) < 0 ||
       std::max({view.rows, view.cols, view.count}) > max_extent) {
     refuse(call, index, Fault::dimension, "has a size that is out of range");
   }
-  if (view.type > Type::i64 || view.outside > Outside::conjugate_mirror || view.diagonal > Diagonal::real ||
-      view.home != Home::caller || view.offset_list != -1) {
-    refuse(call, index, Fault::value, "has an unknown type or structure");
-  }
+  if (!is_well_formed(view)) refuse(call, index, Fault::value, "has an unknown type or structure");
   if ((view.outside != Outside::zero || view.diagonal != Diagonal::stored) && view.rows != view.cols) {
     refuse(call, index, Fault::dimension, "must be square");
   }
@@ -27,25 +35,20 @@ void check_view(const Call& call, std::size_t index) {
   if ((view.count != batch && view.count != 1) || (!offsets.empty() && std::ssize(offsets) != batch)) {
     refuse(call, index, Fault::dimension, fmt::format("must have one item or {}", batch));
   }
+  if (std::any_of(offsets.begin(), offsets.end(), out_of_range))
+    refuse(call, index, Fault::buffer_size, "has a listed offset that is out of range");
 }
 
 void check_output(const Call& call, std::size_t index) {
   const View& view = call.operands.at(index);
   // Overlap is decided by arithmetic that only operands of a possible size cannot overflow.
   const Footprint stored = footprint(view);
-  const std::span<const Index> offsets = listed_offsets(call, index);
-  const auto out_of_range = [](Index offset) {
-    return offset <= -View::unbounded || offset >= View::unbounded;
-  };
-  if (stored.first < 0 || out_of_range(stored.last) ||
-      std::any_of(offsets.begin(), offsets.end(), out_of_range)) {
-    return;  // check_resources refuses it.
-  }
+  if (out_of_range(stored.first) || out_of_range(stored.last)) return;  // check_resources refuses it.
   if (view.count != batch_count(call)) refuse(call, index, Fault::overlap, "is one output for several items");
   if (view.cols == 1 && view.rows > 1 && view.row_stride == 0) {
     refuse(call, index, Fault::increment, "is an output, so its increment must not be zero");
   }
-  if (overlaps_itself(view, offsets)) refuse(call, index, Fault::overlap, "has output elements that overlap");
+  if (view.count <= few_items) check_overlap(call, index);
 }
 
 void check_scalar_list(const Call& call, std::span<const std::complex<double>> list, std::string_view name) {
@@ -96,6 +99,11 @@ void require_type(const Call& call, std::size_t index, Type type) {
   refuse(call, index, Fault::value, fmt::format("must hold {} elements", name_of(type)));
 }
 
+void check_overlap(const Call& call, std::size_t index) {
+  if (overlaps_itself(call.operands.at(index), listed_offsets(call, index)))
+    refuse(call, index, Fault::overlap, "has output elements that overlap");
+}
+
 Call check_shapes(Call call) {
   if (static_cast<std::size_t>(call.operation) >= operations().size()) {
     throw Error(Fault::value, fmt::format("{} is not an operation", static_cast<int>(call.operation)));
@@ -109,6 +117,10 @@ Call check_shapes(Call call) {
   if (call.operation != Operation::gemm &&
       (call.epilogue.activation != Activation::none || call.epilogue.bias.buffer != nullptr)) {
     throw Error(Fault::value, fmt::format("{}: only gemm has a fused output stage", operation.name));
+  }
+  if (!is_well_formed(call.epilogue.bias) || call.alpha.listed || call.beta.listed) {
+    throw Error(Fault::value,
+                fmt::format("{}: the bias or a scalar has a field that only plans may set", operation.name));
   }
   check_operation(call);
   for (std::size_t index = 0; index < count; ++index) {

@@ -12,12 +12,13 @@ Event submit_adjusted(cl_command_queue queue, const Call& call, const Options& o
   Call checked = check_shapes(call);
   if (logs(LogLevel::calls)) log_call(checked, options.math);
   const QueueInfo info = inspect(queue);
-  const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
+  check_resources(checked, options, info);
+  const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device, queue);
   Policy policy = default_policy(*workspace, options.math);
   std::optional<Device> adjusted;
   if (adjust) adjust(adjusted.emplace(workspace->device()), policy);
   const Device& device = adjusted ? *adjusted : workspace->device();
-  check_resources(checked, options, info, device);
+  check_precision(checked, device);
   return execute(*workspace, info, checked, options, device, std::move(policy));
 } catch (const Error& error) {
   log_detail(std::string("refused: ") + error.what());

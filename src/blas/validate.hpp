@@ -11,8 +11,14 @@ namespace kiln {
 /// Checks all that needs no device: sizes, types, structure and overlap. Returns the call as plans take it.
 Call check_shapes(Call call);
 
-/// Checks the buffers, the precision and the wait list against the queue, and notes each buffer's alignment.
-void check_resources(Call& call, const Options& options, const QueueInfo& queue, const Device& device);
+/// Checks the buffers and the options against the queue, and notes each buffer's alignment.
+void check_resources(Call& call, const Options& options, const QueueInfo& queue);
+void check_precision(const Call& call, const Device& device);
+
+/// Looking for overlap takes time for each item, so with more items than this it waits until the output is
+/// known to fit in its buffer.
+inline constexpr Index few_items = Index{1} << 16;
+void check_overlap(const Call& call, std::size_t index);
 
 /// What errors call the routine, and operand `index`.
 std::string_view routine_name(const Call& call);

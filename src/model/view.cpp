@@ -34,6 +34,16 @@ View sized(Type type, Memory buffer, Index rows, Index cols, Index offset, std::
   return {.buffer = buffer, .offset = offset, .rows = rows, .cols = cols, .type = type};
 }
 
+template <class Flag>
+bool is_first(Flag flag, std::string_view what, std::string_view name) {
+  const auto value = static_cast<int>(flag);
+  if (value <= 1) return value == 0;
+  throw Error(Fault::value, fmt::format("{}: {} is not a {}", name, value, what), std::string(what));
+}
+
+bool is_column_major(Layout layout, std::string_view name) { return is_first(layout, "layout", name); }
+bool is_lower(Triangle triangle, std::string_view name) { return is_first(triangle, "triangle", name); }
+
 void check_leading_dimension(Index ld, Index least, std::string_view name) {
   if (ld >= least) return;
   throw Error(Fault::leading_dimension,
@@ -66,7 +76,7 @@ bool has_distance(const View& view, Index distance) {
 View View::dense(Type type, Memory buffer, Index rows, Index cols, Layout layout, Index ld, Index offset,
                  std::string_view name) {
   View view = sized(type, buffer, rows, cols, offset, name);
-  const bool by_columns = layout == Layout::column_major;
+  const bool by_columns = is_column_major(layout, name);
   check_leading_dimension(ld, by_columns ? rows : cols, name);
   view.row_stride = by_columns ? 1 : ld;
   view.col_stride = by_columns ? ld : 1;
@@ -83,7 +93,7 @@ View View::banded(Type type, Memory buffer, Index rows, Index cols, Index lower,
         std::string(name));
   }
   check_leading_dimension(ld, lower + upper + 1, name);
-  const bool by_columns = layout == Layout::column_major;
+  const bool by_columns = is_column_major(layout, name);
   view.offset += by_columns ? upper : lower;
   view.row_stride = by_columns ? 1 : ld - 1;
   view.col_stride = by_columns ? ld - 1 : 1;
@@ -94,8 +104,8 @@ View View::banded(Type type, Memory buffer, Index rows, Index cols, Index lower,
 
 View View::packed(Type type, Memory buffer, Index n, Triangle triangle, Layout layout, Index offset,
                   std::string_view name) {
-  const bool by_columns = layout == Layout::column_major;
-  const bool lines_grow = (triangle == Triangle::upper) == by_columns;
+  const bool by_columns = is_column_major(layout, name);
+  const bool lines_grow = is_lower(triangle, name) != by_columns;
   View view = sized(type, buffer, n, n, offset, name);
   view.row_stride = 1;
   view.col_stride = lines_grow ? 1 : n - 1;
@@ -129,7 +139,7 @@ View View::conjugated() const {
 
 View View::triangle(Triangle kept, Outside beyond, Diagonal on_diagonal) const {
   View view = *this;
-  Index& dropped = kept == Triangle::lower ? view.upper : view.lower;
+  Index& dropped = is_lower(kept, "matrix") ? view.upper : view.lower;
   dropped = std::min<Index>(dropped, 0);
   const bool real = !is_complex(type);
   view.outside = real && beyond == Outside::conjugate_mirror ? Outside::mirror : beyond;

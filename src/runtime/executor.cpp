@@ -4,6 +4,7 @@
 
 #include <future>
 
+#include "model/operation.hpp"
 #include "runtime/launch.hpp"
 #include "runtime/log.hpp"
 #include "runtime/probe.hpp"
@@ -12,8 +13,40 @@
 namespace kiln {
 namespace {
 
-/// What a call may take beyond the cap when other queues hold the whole pool.
-constexpr Index reserve_bytes = Index{4} << 20;
+/// What one call may take from the pool's reserve.
+constexpr Index reserve_share = Index{4} << 20;
+
+/// The plan with the most scratch that a claim is meant for, or with more if the call cannot do with so
+/// little.
+Plan plan_within(Claim claim, const ScratchPool& pool, const Call& call, const Device& device,
+                 const Policy& policy) {
+  if (claim == Claim::ordinary) return make_plan(call, device, policy);
+  Policy frugal = policy;
+  const Index share = claim == Claim::reserve ? std::min(reserve_share, pool.reserve()) : 0;
+  for (Index bytes = share; bytes < policy.scratch_limit; bytes = std::max(4 * bytes, reserve_share / 64)) {
+    frugal.scratch_limit = bytes;
+    try {
+      return make_plan(call, device, frugal);
+    } catch (const Error& error) {
+      if (error.status() != CL_OUT_OF_RESOURCES) throw;
+    }
+  }
+  return make_plan(call, device, policy);
+}
+
+/// Once a step has had an output in its hands, no other plan can start afresh.
+bool may_have_written(std::span<const Step> steps, const Call& call) {
+  const OperationInfo& operation = info(call.operation);
+  for (std::size_t index = 0; index < operation.operand_count(); ++index) {
+    if (operation.roles.at(index).access == Access::read) continue;
+    for (const Step& step : steps) {
+      for (const View& view : step.views) {
+        if (view.home == Home::caller && view.buffer == call.operands.at(index).buffer) return true;
+      }
+    }
+  }
+  return false;
+}
 
 /// Probes the features that the plan needs. GPU compilers take up to a second for each kernel, so the plan's
 /// kernels build side by side meanwhile. A build that fails here fails again, and is reported, in Launch.
@@ -49,8 +82,8 @@ bool retreat(const Plan& plan, const CompiledKernel* culprit, cl_int status, Dev
     const Features beyond_ptx = kernel->needs & device.features & ~Features{feature_ptx};
     device.features = beyond_ptx != 0 ? device.features & ~beyond_ptx : 0;
   } else if (kernel != nullptr && kernel->group_size > 1 && kernel->group_size <= device.max_group) {
-    const bool limit_known = culprit->group_limit > 0 && culprit->group_limit < kernel->group_size;
-    device.max_group = limit_known ? culprit->group_limit : kernel->group_size / 2;
+    const int limit = culprit->ready ? culprit->group_limit : 0;  // Another thread may be building it.
+    device.max_group = limit > 0 && limit < kernel->group_size ? limit : kernel->group_size / 2;
   } else if (kernel != nullptr && kernel->local_bytes > 1024 && kernel->local_bytes <= device.local_bytes) {
     device.local_bytes = kernel->local_bytes / 2;
   } else {
@@ -75,31 +108,38 @@ Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, co
   constexpr int most_retreats = 6;
   std::optional<Device> lesser;
   const auto to_lessen = [&]() -> Device& { return lesser ? *lesser : lesser.emplace(device); };
-  bool over_cap = false;
+  // The steps of an abandoned plan still read the operands, so the next plan waits for them.
+  Event abandoned;
+  std::optional<Options> later;
+  Claim claim = Claim::ordinary;
   for (int retreats = 0;;) {
     if (const Features failed = workspace.failed; failed != 0) to_lessen().features &= ~failed;
-    const Plan plan = make_plan(call, lesser ? *lesser : device, policy);
+    const Plan plan = plan_within(claim, workspace.scratch(), call, lesser ? *lesser : device, policy);
     if (!passes_probes(workspace, plan)) continue;
 
     if (logs(LogLevel::details)) log_detail(summary(plan));
 
-    Launch launch(workspace, queue, plan);
+    Launch launch(workspace, queue, plan, later ? *later : options);
     try {
       launch.build();
-      if (launch.take_memory(over_cap)) return launch.enqueue(options);
-      log_detail("falling back: other queues hold the scratch pool");
-      over_cap = true;
-      policy.scratch_limit = std::min(policy.scratch_limit, reserve_bytes);
+      if (launch.take_memory(claim)) return launch.enqueue();
+      log_detail("falling back: other work holds the scratch pool");
+      claim = claim == Claim::ordinary ? Claim::reserve : Claim::unlimited;
     } catch (const Error& error) {
       // No other plan will make the caller's own expression compile.
       const bool callers_fault = error.status() == CL_BUILD_PROGRAM_FAILURE &&
                                  call.epilogue.activation == Activation::custom &&
                                  launch.culprit() != nullptr && launch.culprit()->generated.needs == 0;
-      if (launch.started() || callers_fault || ++retreats > most_retreats ||
+      if (may_have_written(launch.enqueued(), call) || callers_fault || ++retreats > most_retreats ||
           !retreat(plan, launch.culprit(), error.status(), to_lessen(), policy)) {
         throw;
       }
       log_detail(fmt::format("falling back: {}", error.what()));
+      if (is_shortage(error.status())) workspace.scratch().shrink();
+      if (launch.last_event() != nullptr) {
+        abandoned = launch.last_event();
+        later.emplace(options).wait = {abandoned};
+      }
     }
   }
 }

@@ -15,11 +15,11 @@ void Launch::build() {
   culprit_ = nullptr;
 }
 
-bool Launch::take_memory(bool over_cap) {
+bool Launch::take_memory(Claim claim) {
   if (!plan_.constants.empty()) {
     constants_ = create_buffer(queue_.context, std::ssize(plan_.constants), plan_.constants.data());
   }
-  return lease_.take(plan_, queue_, over_cap);
+  return lease_.take(plan_, {queue_, options_.wait}, claim);
 }
 
 cl_mem Launch::memory(const MemoryArgument& argument) const {
@@ -54,31 +54,38 @@ Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<c
                                static_cast<cl_uint>(wait.size()), wait.empty() ? nullptr : wait.data(),
                                with_event ? &event : nullptr),
         "launching a kernel");
-  started_ = true;
   return Event(event);
 }
 
-Event Launch::enqueue(const Options& options) {
-  std::vector<cl_event> wait = options.wait;
-  wait.insert(wait.end(), lease_.after().begin(), lease_.after().end());
-  if (plan_.steps.empty()) {
-    cl_event marker = nullptr;
-    check(
-        clEnqueueMarkerWithWaitList(queue_.queue, static_cast<cl_uint>(wait.size()),
-                                    wait.empty() ? nullptr : wait.data(), options.event ? &marker : nullptr),
+Event Launch::enqueue_marker() {
+  std::vector<cl_event> wait = options_.wait;
+  // A marker with no wait list follows everything before it, which an out-of-order queue does not ask for.
+  Event nothing;
+  if (wait.empty() && !queue_.in_order) {
+    nothing = create<Event>("creating an event", clCreateUserEvent, queue_.context);
+    check(clSetUserEventStatus(nothing, CL_COMPLETE), "completing an event");
+    wait.push_back(nothing);
+  }
+  cl_event marker = nullptr;
+  check(clEnqueueMarkerWithWaitList(queue_.queue, static_cast<cl_uint>(wait.size()),
+                                    wait.empty() ? nullptr : wait.data(), options_.event ? &marker : nullptr),
         "enqueuing a marker");
-    return Event(marker);
-  }
-  Event previous;
-  for (std::size_t number = 0; number < plan_.steps.size(); ++number) {
-    const bool last = number + 1 == plan_.steps.size();
-    const bool with_event = last ? options.event || !lease_.empty() : !queue_.in_order;
-    previous = enqueue_step(plan_.steps[number], *kernels_[number], wait, with_event);
+  return Event(marker);
+}
+
+Event Launch::enqueue() {
+  if (plan_.steps.empty()) return enqueue_marker();
+  std::vector<cl_event> wait = options_.wait;
+  wait.insert(wait.end(), lease_.after().begin(), lease_.after().end());
+  for (; enqueued_ < plan_.steps.size(); ++enqueued_) {
+    const bool last = enqueued_ + 1 == plan_.steps.size();
+    const bool with_event = last ? options_.event || !lease_.empty() : !queue_.in_order;
+    last_event_ = enqueue_step(plan_.steps[enqueued_], *kernels_[enqueued_], wait, with_event);
     wait.clear();
-    if (!last && with_event) wait.push_back(previous);
+    if (!last && with_event) wait.push_back(last_event_);
   }
-  lease_.give_back(previous, queue_, !options.wait.empty());
-  return options.event ? previous : Event();
+  lease_.give_back(last_event_, {queue_, options_.wait});
+  return options_.event ? std::move(last_event_) : Event();
 }
 
 }  // namespace kiln

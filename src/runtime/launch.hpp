@@ -10,33 +10,37 @@ namespace kiln {
 
 class Launch {
  public:
-  Launch(Workspace& workspace, const QueueInfo& queue, const Plan& plan)
-      : workspace_(workspace), queue_(queue), plan_(plan), lease_(workspace.scratch()) {}
+  Launch(Workspace& workspace, const QueueInfo& queue, const Plan& plan, const Options& options)
+      : workspace_(workspace), queue_(queue), plan_(plan), options_(options), lease_(workspace.scratch()) {}
 
   /// Builds the plan's kernels. If one is refused, `culprit` names it and the Error propagates.
   void build();
   /// See ScratchPool::Lease::take.
-  bool take_memory(bool over_cap);
-  Event enqueue(const Options& options);
+  bool take_memory(Claim claim);
+  Event enqueue();
 
   /// The kernel that was being built or enqueued last, or null.
   [[nodiscard]] const CompiledKernel* culprit() const { return culprit_; }
-  /// Once a step is enqueued, another plan can no longer take this one's place.
-  [[nodiscard]] bool started() const { return started_; }
+  /// The steps that reached the queue before a failure, and on an out-of-order queue the event of the last.
+  [[nodiscard]] std::span<const Step> enqueued() const { return std::span(plan_.steps).first(enqueued_); }
+  [[nodiscard]] const Event& last_event() const { return last_event_; }
 
  private:
   Event enqueue_step(const Step& step, CompiledKernel& kernel, std::span<const cl_event> wait,
                      bool with_event);
+  Event enqueue_marker();
   [[nodiscard]] cl_mem memory(const MemoryArgument& argument) const;
 
   Workspace& workspace_;
   const QueueInfo& queue_;
   const Plan& plan_;
+  const Options& options_;
   ScratchPool::Lease lease_;
   MemoryHandle constants_;
   std::vector<CompiledKernel*> kernels_;
   const CompiledKernel* culprit_ = nullptr;
-  bool started_ = false;
+  std::size_t enqueued_ = 0;
+  Event last_event_;
 };
 
 }  // namespace kiln

@@ -8,15 +8,22 @@ void throw_opencl(cl_int status, std::string_view doing) {
   throw Error(Fault::opencl, fmt::format("OpenCL error {} while {}", status, doing), {}, status);
 }
 
+void refuse_queue() {
+  throw Error(Fault::queue, "queue: not a valid command queue", {}, CL_INVALID_COMMAND_QUEUE);
+}
+
 QueueInfo inspect(cl_command_queue queue) {
   QueueInfo info{queue};
-  if (queue == nullptr || clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &info.context,
-                                                nullptr) != CL_SUCCESS) {
-    throw Error(Fault::queue, "queue: not a valid command queue", {}, CL_INVALID_COMMAND_QUEUE);
+  const auto get = [&]<class T>(cl_command_queue_info name, T& value) {
+    return clGetCommandQueueInfo(queue, name, sizeof(T), &value, nullptr) ==
+           CL_SUCCESS;  // NOLINT(*-sizeof-*)
+  };
+  cl_command_queue_properties properties = 0;
+  // Some drivers answer for any object, with whatever lies where a queue's fields would.
+  if (queue == nullptr || !get(CL_QUEUE_CONTEXT, info.context) || !get(CL_QUEUE_DEVICE, info.device) ||
+      !get(CL_QUEUE_PROPERTIES, properties) || info.context == nullptr || info.device == nullptr) {
+    refuse_queue();
   }
-  info.device = query<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
-  const auto properties =
-      query<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES);
   info.in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
   return info;
 }

@@ -52,6 +52,8 @@ struct QueueInfo {
   bool in_order = true;
 };
 
+[[noreturn]] void refuse_queue();
+
 /// Throws if the queue is null or not a queue.
 QueueInfo inspect(cl_command_queue queue);
 

@@ -42,10 +42,11 @@ bool multiplies_exactly(Workspace& workspace, const Probe& probe) {
   const auto queue = create<QueueHandle>("creating a queue", clCreateCommandQueue, workspace.context(),
                                          workspace.device_id(), cl_command_queue_properties{0});
   const QueueInfo info = inspect(queue);
-  Launch launch(workspace, info, plan);
+  const Options options;
+  Launch launch(workspace, info, plan, options);
   launch.build();
-  launch.take_memory(true);
-  launch.enqueue({});
+  launch.take_memory(Claim::unlimited);
+  launch.enqueue();
   check(clEnqueueReadBuffer(queue, output, CL_TRUE, 0, host.size(), host.data(), 0, nullptr, nullptr),
         "probing");
   for (Index at = 0; at < n * n; ++at) {

@@ -22,6 +22,11 @@ Index ScratchPool::held() const {
   return held_locked();
 }
 
+void ScratchPool::shrink() {
+  const std::lock_guard lock(mutex_);
+  evict_idle(0);
+}
+
 Index ScratchPool::held_locked() const {
   Index bytes = 0;
   for (const Block& block : blocks_) bytes += block.pinned ? 0 : block.bytes;
@@ -34,8 +39,8 @@ Index ScratchPool::size_class(Index bytes) const {
   return size;
 }
 
-void ScratchPool::evict_idle(Index wanted) {
-  for (auto block = blocks_.begin(); block != blocks_.end() && held_locked() + wanted > cap_;) {
+void ScratchPool::evict_idle(Index down_to) {
+  for (auto block = blocks_.begin(); block != blocks_.end() && held_locked() > down_to;) {
     block = !block->pinned && is_idle(*block) ? blocks_.erase(block) : std::next(block);
   }
 }
@@ -71,7 +76,7 @@ void ScratchPool::unpin_image(cl_mem image) {
   if (!found->lent) blocks_.erase(found);
 }
 
-bool ScratchPool::Lease::take_one(const Block& wanted, const QueueInfo& queue, bool over_cap) {
+bool ScratchPool::Lease::take_one(const Block& wanted, const Borrower& borrower, Claim claim) {
   Blocks& blocks = pool_.blocks_;
   const auto borrow = [&](auto usable) {
     const auto found = std::find_if(blocks.begin(), blocks.end(), [&](Block& block) {
@@ -84,21 +89,27 @@ bool ScratchPool::Lease::take_one(const Block& wanted, const QueueInfo& queue, b
     blocks_.push_back(found);
     return true;
   };
-  const auto same_queue = [&](const Block& block) { return block.queue == queue.queue; };
-  if (borrow([&](Block& block) { return (queue.in_order && same_queue(block)) || is_idle(block); }))
-    return true;
+  const auto same_queue = [&](const Block& block) { return block.queue == borrower.queue.queue; };
+  const auto comes_first = [&](const Block& block) {
+    return (borrower.queue.in_order && same_queue(block)) ||
+           std::find(borrower.wait.begin(), borrower.wait.end(), block.last_use.get()) != borrower.wait.end();
+  };
+  if (borrow([&](Block& block) { return comes_first(block) || is_idle(block); })) return true;
 
   Block fresh = wanted;
-  if (fresh.home == Home::scratch && !over_cap) fresh.bytes = pool_.size_class(fresh.bytes);
+  if (fresh.home == Home::scratch && claim == Claim::ordinary) fresh.bytes = pool_.size_class(fresh.bytes);
   if (fresh.home == Home::counters) fresh.bytes = round_up(fresh.bytes, smallest_block);
-  pool_.evict_idle(fresh.bytes);
-  if (pool_.held_locked() + fresh.bytes > pool_.cap_) {
+  // Counters are tiny, and go with scratch that may have filled the ordinary part exactly.
+  const bool ordinary = claim == Claim::ordinary && fresh.home != Home::counters;
+  const Index room = pool_.cap_ - (ordinary ? pool_.reserve() : 0) - fresh.bytes;
+  pool_.evict_idle(room);
+  if (pool_.held_locked() > room) {
     // Waiting for another queue's work, or for gated work, could deadlock a program that is correct.
     if (borrow([&](const Block& block) { return same_queue(block) && !block.gated; })) {
       after_.push_back(blocks_.back()->last_use);
       return true;
     }
-    if (!over_cap) return false;
+    if (claim != Claim::unlimited) return false;
   }
   fresh.memory = pool_.allocate(fresh);
   fresh.lent = true;
@@ -106,15 +117,15 @@ bool ScratchPool::Lease::take_one(const Block& wanted, const QueueInfo& queue, b
   return true;
 }
 
-bool ScratchPool::Lease::take(const Plan& plan, const QueueInfo& queue, bool over_cap) {
+bool ScratchPool::Lease::take(const Plan& plan, const Borrower& borrower, Claim claim) {
   if (plan.images.empty() && plan.scratch_bytes == 0 && plan.counters == 0) return true;
   const std::lock_guard lock(pool_.mutex_);
-  pool_.evict_idle(0);
+  pool_.evict_idle(pool_.cap_);
   for (const ImageSize& image : plan.images) {
-    if (!take_one({Home::image, image.width * image.height * 16, image}, queue, over_cap)) return false;
+    if (!take_one({Home::image, image.width * image.height * 16, image}, borrower, claim)) return false;
   }
-  if (plan.scratch_bytes > 0 && !take_one({Home::scratch, plan.scratch_bytes}, queue, over_cap)) return false;
-  if (plan.counters > 0 && !take_one({Home::counters, plan.counters * 4}, queue, over_cap)) return false;
+  if (plan.scratch_bytes > 0 && !take_one({Home::scratch, plan.scratch_bytes}, borrower, claim)) return false;
+  if (plan.counters > 0 && !take_one({Home::counters, plan.counters * 4}, borrower, claim)) return false;
   started_ = true;
   return true;
 }
@@ -126,14 +137,14 @@ cl_mem ScratchPool::Lease::memory(Home home, Index image) const {
   return found == blocks_.end() ? nullptr : (*found)->memory.get();
 }
 
-void ScratchPool::Lease::give_back(const Event& last_use, const QueueInfo& queue, bool gated) {
+void ScratchPool::Lease::give_back(const Event& last_use, const Borrower& borrower) {
   if (blocks_.empty()) return;
   const std::lock_guard lock(pool_.mutex_);
   for (const auto block : blocks_) {
     block->lent = false;
     block->last_use = last_use;
-    if (block->queue != queue.queue) block->queue = QueueHandle::share(queue.queue);
-    block->gated = gated;
+    if (block->queue != borrower.queue.queue) block->queue = QueueHandle::share(borrower.queue.queue);
+    block->gated = !borrower.wait.empty();
   }
   blocks_.clear();
 }

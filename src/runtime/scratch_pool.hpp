@@ -3,12 +3,25 @@
 
 #include <list>
 #include <mutex>
-#include <optional>
+#include <span>
 
 #include "plan/plan.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln {
+
+/// How far a plan may go for memory that it cannot borrow.
+enum class Claim : std::uint8_t {
+  ordinary,   // Up to the cap, less the reserve.
+  reserve,    // Up to the cap: for small plans, while work that they cannot wait for holds the rest.
+  unlimited,  // Past it: for the little that a plan cannot do without.
+};
+
+/// What orders a call after earlier ones.
+struct Borrower {
+  const QueueInfo& queue;
+  std::span<const cl_event> wait{};
+};
 
 class ScratchPool {
   struct Block {
@@ -28,9 +41,12 @@ class ScratchPool {
   ScratchPool(cl_context context, Index cap) : context_(context), cap_(cap) {}
 
   /// What one plan may use. Sizes double, so a queue's outgrown blocks still in flight fit in the other half.
-  [[nodiscard]] Index plan_limit() const { return cap_ / 2; }
+  [[nodiscard]] Index plan_limit() const { return (cap_ - reserve()) / 2; }
+  [[nodiscard]] Index reserve() const { return cap_ / 16; }
   /// The bytes that the pool holds.
   [[nodiscard]] Index held() const;
+  /// Frees all that is not in use.
+  void shrink();
 
   /// Adds an image that plans borrow before any other. It is outside the cap, and stays until it is unpinned.
   cl_mem pin_image(ImageSize size);
@@ -45,16 +61,16 @@ class ScratchPool {
     Lease& operator=(const Lease&) = delete;
     ~Lease();
 
-    /// False if other queues have too much in flight, unless `over_cap` allows a block of the plan's own.
-    bool take(const Plan& plan, const QueueInfo& queue, bool over_cap);
+    /// False if more is in flight than the claim allows for.
+    bool take(const Plan& plan, const Borrower& borrower, Claim claim);
     [[nodiscard]] bool empty() const { return blocks_.empty(); }
     [[nodiscard]] cl_mem memory(Home home, Index image) const;
     /// Earlier uses that the plan's first step must wait for.
     [[nodiscard]] const std::vector<cl_event>& after() const { return after_; }
-    void give_back(const Event& last_use, const QueueInfo& queue, bool gated);
+    void give_back(const Event& last_use, const Borrower& borrower);
 
    private:
-    bool take_one(const Block& wanted, const QueueInfo& queue, bool over_cap);
+    bool take_one(const Block& wanted, const Borrower& borrower, Claim claim);
 
     ScratchPool& pool_;
     std::vector<Blocks::iterator> blocks_;
@@ -65,7 +81,7 @@ class ScratchPool {
  private:
   [[nodiscard]] Index held_locked() const;
   [[nodiscard]] Index size_class(Index bytes) const;
-  void evict_idle(Index wanted);
+  void evict_idle(Index down_to);
   [[nodiscard]] MemoryHandle allocate(const Block& block) const;
 
   cl_context context_;

@@ -11,11 +11,39 @@
 namespace kiln {
 namespace {
 
-constexpr std::ptrdiff_t contexts_kept_per_device = 8;
+// For each device, besides the newest. A program may make a queue for each call, so a few contexts that look
+// released are kept too.
+constexpr int most_contexts = 63;
+constexpr int most_abandoned_contexts = 3;
+
+struct Entry {
+  std::shared_ptr<Workspace> workspace;
+  QueueHandle queue{};
+};
+using Entries = std::list<Entry>;
+
+/// Only a hint, and a wrong one costs no more than building some kernels again.
+bool looks_abandoned(const Entry& entry) {
+  if (entry.workspace.use_count() > 1) return false;
+  entry.workspace->scratch().shrink();  // A buffer may keep the queue that used it last alive.
+  return entry.queue == nullptr ||
+         query<cl_uint>(clGetCommandQueueInfo, entry.queue.get(), CL_QUEUE_REFERENCE_COUNT) == 1;
+}
+
+void make_room(Entries& list, cl_device_id id, Entries& dropped) {
+  int kept = 0;
+  int abandoned = 0;
+  for (auto next = list.begin(); next != list.end();) {
+    const auto entry = next++;
+    if (entry->workspace->device_id() != id) continue;
+    if ((looks_abandoned(*entry) && ++abandoned > most_abandoned_contexts) || ++kept > most_contexts)
+      dropped.splice(dropped.end(), list, entry);
+  }
+}
 
 struct Registry {
   std::mutex mutex;
-  std::vector<std::shared_ptr<Workspace>> recent_first;
+  Entries recent_first;
 };
 
 Registry& registry() {
@@ -49,29 +77,25 @@ Tuning read_tuning(const Device& device) {
 
 }  // namespace
 
-std::shared_ptr<Workspace> Workspace::of(cl_context context, cl_device_id id) {
-  std::shared_ptr<Workspace> evicted;  // Released after the lock.
+std::shared_ptr<Workspace> Workspace::of(cl_context context, cl_device_id id, cl_command_queue queue) {
+  Entries dropped;  // Released after the lock.
   const std::lock_guard lock(registry().mutex);
-  auto& list = registry().recent_first;
-  const auto on_device = [&](const auto& workspace) { return workspace->id_ == id; };
-  const auto found = std::find_if(list.begin(), list.end(), [&](const auto& workspace) {
-    return workspace->context_ == context && on_device(workspace);
+  Entries& list = registry().recent_first;
+  const auto found = std::find_if(list.begin(), list.end(), [&](const Entry& entry) {
+    return entry.workspace->context_ == context && entry.workspace->id_ == id;
   });
   if (found != list.end()) {
-    std::rotate(list.begin(), found, found + 1);
-    return list.front();
+    list.splice(list.begin(), list, found);
+  } else {
+    make_room(list, id, dropped);
+    list.push_front({std::make_shared<Workspace>(context, id)});
   }
-  list.insert(list.begin(), std::make_shared<Workspace>(context, id));
-  if (std::count_if(list.begin(), list.end(), on_device) > contexts_kept_per_device) {
-    const auto oldest = std::find_if(list.rbegin(), list.rend(), on_device).base() - 1;
-    evicted = *oldest;
-    list.erase(oldest);
-  }
-  return list.front();
+  if (list.front().queue == nullptr) list.front().queue = QueueHandle::share(queue);
+  return list.front().workspace;
 }
 
 void Workspace::release_all() {
-  std::vector<std::shared_ptr<Workspace>> released;
+  Entries released;
   const std::lock_guard lock(registry().mutex);
   released.swap(registry().recent_first);
 }

@@ -24,8 +24,9 @@ struct CompiledKernel {
 
 class Workspace {
  public:
-  /// Workspaces live in a short list of the most recently used, so that released contexts are let go.
-  static std::shared_ptr<Workspace> of(cl_context context, cl_device_id id);
+  /// OpenCL does not say when a program has released a context. So a workspace holds the first `queue` that
+  /// it is given, and is dropped some time after it has become that queue's only owner.
+  static std::shared_ptr<Workspace> of(cl_context context, cl_device_id id, cl_command_queue queue = nullptr);
   static void release_all();
 
   Workspace(cl_context context, cl_device_id id);

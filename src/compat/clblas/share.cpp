@@ -118,7 +118,8 @@ Event submit_anywhere(const std::vector<QueueInfo>& queues, const Call& call, co
   if (useful_workers(call) > 1) {
     // No piece may start if another would be refused.
     Call checked = check_shapes(call);
-    check_resources(checked, options, home, Workspace::of(home.context, home.device)->device());
+    check_resources(checked, options, home);
+    check_precision(checked, Workspace::of(home.context, home.device)->device());
     const std::vector<QueueInfo> workers = workers_for(call, queues);
     if (workers.size() > 1) return submit_pieces(workers, call, options.wait);
   }

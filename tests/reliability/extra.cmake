@@ -1,0 +1,7 @@
+if(NOT TARGET clBLAS)
+  set_target_properties(${test} PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_tests_properties(${area} PROPERTIES DISABLED ON)
+  return()
+endif()
+target_sources(${test} PRIVATE compat/calls.cpp)
+target_link_libraries(${test} PRIVATE clBLAS clblast)
