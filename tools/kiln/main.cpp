@@ -115,7 +115,9 @@ class Command {
     CLI::App& command = subcommand("kernel", "Print a call's plan and kernels without running it");
     calls_.add_to(command);
     command.callback([this] {
-      for (const Request& request : required_requests(timing_sizes)) print_kernels(Queue(device_), request);
+      const std::vector<Request> requests = required_requests(timing_sizes);
+      const Queue queue(device_);
+      for (const Request& request : requests) print_kernels(queue, request);
     });
   }
 

@@ -53,7 +53,8 @@ Request resized(Request request, const Sizes& sizes) {
   return request;
 }
 
-std::vector<Request> siblings_of(const Request& request, bool exact) {
+/// A standard size lies in the middle of its class, and these lie near its two ends.
+std::vector<Request> siblings_of(const Request& request, bool exact, Index large) {
   const Arguments& arguments = request.arguments;
   if (exact) {
     Request shifted = request;
@@ -65,8 +66,9 @@ std::vector<Request> siblings_of(const Request& request, bool exact) {
     if (arguments.routine == Routine::gemm) other.arguments.*flag = Transposition::transpose;
     return resized(other, {scale(arguments.m), scale(arguments.n), scale(arguments.k)});
   };
-  return {scaled(&Arguments::trans_a, [](Index size) { return (size * 5 / 8) | 1; }),
-          scaled(&Arguments::trans_b, [](Index size) { return size * 3 / 2; })};
+  return {
+      scaled(&Arguments::trans_a, [](Index size) { return size / 2 + 1; }),
+      scaled(&Arguments::trans_b, [&](Index size) { return size >= large ? size * 3 / 2 : size * 31 / 16; })};
 }
 
 double volume(const Shape& shape) {
@@ -91,7 +93,8 @@ void add_targets(std::vector<Target>& targets, cl_command_queue queue, const Dev
     if (std::any_of(targets.begin(), targets.end(),
                     [&](const Target& known) { return known.shapes == shapes; }))
       continue;
-    targets.push_back({request, shapes, decision->chosen, decision->candidates, siblings_of(request, exact)});
+    targets.push_back({request, shapes, decision->chosen, decision->candidates,
+                       siblings_of(request, exact, large_extent(device, decision->shape))});
     std::erase(targets.back().candidates, decision->chosen);
   }
 }
