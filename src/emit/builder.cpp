@@ -168,7 +168,9 @@ void Builder::comment(std::string_view text) { line(fmt::format("// {}", text));
 
 void Builder::barrier(bool global) {
   if (kernel_.group_size == 1) return;
+  const std::size_t start = body_.size();
   line(global ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);" : "barrier(CLK_LOCAL_MEM_FENCE);");
+  last_barrier_ = {start, body_.size(), global};
 }
 
 void Builder::return_if(const Value& condition) {
@@ -195,12 +197,25 @@ void Builder::loop(std::string_view name, const Value& from, const Value& to, co
   if ((from >= to).is(1)) return;
   if ((from + step >= to).is(1)) return body(from);
   const Value counter(unique(name), std::max({from.base(), to.base(), step.base()}));
+  bool moved_barrier = false;
   if (unroll == unrolled) line("#pragma unroll");
   if (unroll > 0) line(fmt::format("#pragma unroll {}", unroll));
   block(fmt::format("for ({0} {1} = {2}; {3}; {1} += {4})", spell(counter.base()), counter.text(),
                     from.text(), (counter < to).text(), step.text()),
-        [&] { body(counter); });
+        [&] {
+          const std::size_t top = body_.size();
+          body(counter);
+          // PoCL 3.1 miscompiles some loops that end with a barrier, so it moves to the top and after the
+          // loop.
+          if (last_barrier_.end != body_.size() || last_barrier_.start < top) return;
+          const auto at = [&](std::size_t offset) {
+            return body_.begin() + static_cast<std::ptrdiff_t>(offset);
+          };
+          std::rotate(at(top), at(last_barrier_.start), body_.end());
+          moved_barrier = true;
+        });
   line("}");
+  if (moved_barrier) barrier(last_barrier_.global);
 }
 
 void Builder::loop_while(const Value& condition, const Body& body) {

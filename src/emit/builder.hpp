@@ -117,6 +117,11 @@ class Builder {
   std::string parameters_;
   std::string local_arrays_;
   std::string body_;
+  struct {
+    std::size_t start = 0;  // In the body.
+    std::size_t end = 0;
+    bool global = false;
+  } last_barrier_;
   int depth_ = 1;
   bool uses_doubles_ = false;
 };

@@ -22,26 +22,26 @@ class Solver {
         my_row_(builder.let("my_row", builder.item() / (s_.tile_n / s_.item_n) * s_.item_m)),
         my_col_(builder.let("my_col", builder.item() % (s_.tile_n / s_.item_n) * s_.item_n)),
         strip_in_flight_(variables("in_flight", s_.tile_m * s_.tile_k / builder.group_size(), 1)),
-        pivot_in_flight_(var(builder, "pivot", filled(type_, 0))),
+        inverse_in_flight_(var(builder, "next_inverse", filled(type_, 0))),
         x_(variables("x", s_.item_m, s_.item_n)) {}
 
   void solve() const {
     fetch_strip(0);
-    fetch_pivot(0);
     load_sides();
+    invert_pivot(0);
     builder_.loop(
         "start", 0, system_.size, s_.tile_k,
         [&](const Value& start) {
+          builder_.barrier();
           deposit_strip(start);
           builder_.barrier();
-          // Not just before the next barrier, where PoCL 3.1 miscompiles it.
-          fetch_pivot(start + s_.tile_k);
+
+          invert_pivot(start + s_.tile_k);
           builder_.when(builder_.item() < s_.tile_n, [&] { solve_column(start); });
           fetch_strip(start + s_.tile_k);
           builder_.barrier(true);
           write_rows(start);
           builder_.when(my_row_ >= start + s_.tile_k && my_row_ < system_.size, [&] { subtract(); });
-          builder_.barrier();
         },
         Builder::rolled);
   }
@@ -106,24 +106,26 @@ class Solver {
                   fetch);
   }
 
-  void fetch_pivot(const Value& start) const {
-    const Value step = builder_.let("step", start + builder_.item());
-    const Value wanted = builder_.let("has_pivot", builder_.item() < s_.tile_k && step < system_.size);
-    assign(builder_, pivot_in_flight_,
-           choose(wanted, system_.a.read(system_.row(step), system_.row(step), wanted), filled(type_, 1)));
+  /// The last work-items invert the pivots, since the first ones are busy solving.
+  [[nodiscard]] Value my_pivot() const { return builder_.item() - (builder_.group_size() - s_.tile_k); }
+
+  /// Multiplying by the inverse keeps division out of the chain. Zero stands for one that is not normal.
+  void invert_pivot(const Value& start) const {
+    builder_.when(my_pivot() >= 0, [&] {
+      const Value row = builder_.let("pivot_row", system_.row(min(start + my_pivot(), system_.size - 1)));
+      const Number inverse =
+          let(builder_, "inverse", divide(builder_, filled(type_, 1), system_.a.read(row, row)));
+      const Number size = inverse.map([](const Value& part) { return call("fabs", {part}); });
+      const Value normal = call("isnormal", {size.complex() ? size.re + size.im : size.re}, Base::boolean);
+      assign(builder_, inverse_in_flight_, choose(normal, inverse, filled(type_, 0)));
+    });
   }
 
   void deposit_strip(const Value& start) const {
     for_each_fetched([&](const Number& element, const Value& row, const Value& col) {
       strip_.store(col * strip_pitch_ + row, -element, true);
     });
-    builder_.when(builder_.item() < s_.tile_k, [&] {
-      // Multiplying by the inverse keeps division out of the chain. Zero stands for one that is not normal.
-      const Number inverse = let(builder_, "inverse", divide(builder_, filled(type_, 1), pivot_in_flight_));
-      const Number size = inverse.map([](const Value& part) { return call("fabs", {part}); });
-      const Value normal = call("isnormal", {size.complex() ? size.re + size.im : size.re}, Base::boolean);
-      inverses_.store(builder_.item(), choose(normal, inverse, filled(type_, 0)), true);
-    });
+    builder_.when(my_pivot() >= 0, [&] { inverses_.store(my_pivot(), inverse_in_flight_, true); });
     builder_.when(my_row_ >= start && my_row_ < start + s_.tile_k, [&] {
       const Array mine = rows_.advanced("my_rows", (my_row_ - start) * rows_pitch_ + my_col_);
       for (int row = 0; row < s_.item_m; ++row) mine.store(row * rows_pitch_, x_[row], true);
@@ -220,7 +222,7 @@ class Solver {
   Value my_row_;
   Value my_col_;
   Numbers strip_in_flight_;
-  Number pivot_in_flight_;
+  Number inverse_in_flight_;
   Numbers x_;
 };
 
