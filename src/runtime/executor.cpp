@@ -51,7 +51,8 @@ bool may_have_written(std::span<const Step> steps, const Call& call) {
 /// Probes the features that the plan needs. GPU compilers take up to a second for each kernel, so the plan's
 /// kernels build side by side meanwhile. A build that fails here fails again, and is reported, in Launch.
 bool passes_probes(Workspace& workspace, const Plan& plan) {
-  if (workspace.device().cpu) return true;
+  // Only NVIDIA has features to probe, and some other compilers crash when two threads build at once.
+  if (workspace.device().nvidia_architecture == 0) return true;
   Features needed = 0;
   std::vector<const CompiledKernel*> building;
   std::vector<std::future<void>> builds;
