@@ -67,6 +67,9 @@ TEST(Plans, SmallProblemsAndBatchesTakeOneLaunch) {
       arguments.batch = batch;
       EXPECT_EQ(plan_on(hopper(), arguments).steps.size(), 1U);
       EXPECT_EQ(plan_for(arguments).steps.size(), 1U);
+
+      for (Placement& operand : arguments.operands) operand = {nullptr, 1, 25, 601};
+      EXPECT_EQ(plan_on(hopper(), arguments).steps.size(), 1U);
     }
   }
   EXPECT_EQ(plan_on(hopper(), {.routine = Routine::trsm, .m = 32, .n = 32, .batch = 10000}).steps.size(), 1U);

@@ -146,7 +146,9 @@ Estimate Estimator::on_gpu(const Strategy& s) const {
       (packed(a_aligned_) * m_ + packed(b_aligned_) * n_) * k_ * batch_ * bytes_of(product_.a.type);
   // Packed factors that exceed the scratch limit are packed in parts, some more than once.
   const double repeats = std::sqrt(std::max(1.0, 1.5 * packed_bytes / (scratch_ + 1)));
-  const double packing = packed_bytes * (s.bf16x3 ? 2.5 : 2) / memory_rate * repeats;
+  // Packing gives each item of a batch whole groups, which small matrices leave mostly idle.
+  const double idleness = std::max(1.0, 8192 / (std::max(m_, n_) * k_));
+  const double packing = packed_bytes * (s.bf16x3 ? 2.5 : 2) / memory_rate * repeats * idleness;
   const auto total = [&](double time, double more_launches) {
     const double count = (launches + more_launches) * repeats * repeats * repeats;
     return std::max(packing + time + count * launch_gap, count * launch_work + 0.1 * time);
