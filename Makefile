@@ -4,7 +4,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 install = $(if $(filter no,$(INSTALL)),,scripts/install-packages $(1))
 configure = test -f $(BUILD)/build.ninja -o -f $(BUILD)/Makefile || cmake -S . -B $(BUILD) -G Ninja
 
-.PHONY: build demo test test-gpu lint clean
+.PHONY: build demo test test-gpu test-long test-large test-limits oclgrind sanitize fuzz lint clean
 
 build:
 	@$(call install,build)
@@ -26,6 +26,36 @@ test:
 test-gpu: build
 	$(BUILD)/bin/kiln devices --device gpu
 	KILN_DEVICE=gpu $(MAKE) --no-print-directory test
+
+# docs/reliability.md describes these. They are too slow for every change.
+test-long: build
+	KILN_TEST_LONG=1 ctest --test-dir $(BUILD) -R '^reliability$$' --output-on-failure
+
+test-large: build
+	KILN_DEVICE=gpu KILN_TEST_LONG=1 $(BUILD)/bin/test_reliability --gtest_filter='LargeOperands.*'
+	$(BUILD)/bin/kiln bench --device gpu --from tests/reliability/large_operands.txt --peers none --seconds 0.001
+
+test-limits: build
+	POCL_MAX_WORK_GROUP_SIZE=8 KILN_TEST_LONG=1 $(BUILD)/bin/test_reliability --gtest_filter='*/Kernels.*/SmallLimits'
+
+# Oclgrind takes the optimiser's vector shuffles for uninitialised values.
+oclgrind = tests/reliability/oclgrind.sh $(BUILD)/bin/test_reliability
+oclgrind: build
+	@$(call install,test)
+	ctest --test-dir $(BUILD) -R '^oclgrind$$' --output-on-failure
+	$(oclgrind) '*/Kernels.*/SmallLimits' --max-wgsize 8 --local-mem-size 1024
+	for test in EveryRoutine PlansOfSeveralSteps EachPipelineOfEachFamily EachWayToMultiply; do \
+	  $(oclgrind) "*/Kernels.$$test/?pu" --uninitialized --build-options -cl-opt-disable || exit; done
+
+sanitize:
+	@$(call install,build test)
+	scripts/sanitize $(BUILD)-address address,undefined
+	scripts/sanitize $(BUILD)-thread thread
+
+FUZZ_SECONDS ?= 60
+fuzz: build
+	@$(call install,fuzz)
+	scripts/fuzz $(BUILD) $(FUZZ_SECONDS)
 
 lint: build
 	@$(call install,lint)

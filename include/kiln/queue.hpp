@@ -70,6 +70,9 @@ class KILN_API Queue : public QueueHandle {
 
   [[nodiscard]] std::string device_name() const;
   void finish() const;
+
+ private:
+  ContextHandle context_;  // Intel's driver refuses a context that only its queues hold.
 };
 
 struct Options {

@@ -155,9 +155,8 @@ nb::object run(Request& request) {
   settle_types(request);
   const Axes batch = settle_shapes(request);
   const nb::object python_queue = choose_queue(request);
-  const QueueHandle fallback = python_queue.is_none() ? default_queue() : QueueHandle();
-  cl_command_queue queue =
-      python_queue.is_none() ? fallback.get() : handle_of<cl_command_queue>(python_queue);
+  const auto fallback = python_queue.is_none() ? std::optional(default_queue()) : std::nullopt;
+  cl_command_queue queue = fallback ? fallback->get() : handle_of<cl_command_queue>(python_queue);
 
   for (std::size_t index = 0; index < arrays.size(); ++index)
     place(arrays[index], queue, arrays[index].object || make_output(request, index, python_queue));

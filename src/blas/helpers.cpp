@@ -6,16 +6,6 @@
 #include "runtime/devices.hpp"
 
 namespace kiln {
-namespace {
-
-QueueHandle queue_in_new_context(cl_device_id device) {
-  const auto context =
-      create<ContextHandle>("creating a context", clCreateContext, nullptr, 1, &device, nullptr, nullptr);
-  return create<QueueHandle>("creating a queue", clCreateCommandQueue, context.get(), device,
-                             cl_command_queue_properties{0});
-}
-
-}  // namespace
 
 void Event::wait() const {
   cl_event raw = get();
@@ -24,7 +14,12 @@ void Event::wait() const {
 
 Queue::Queue(std::string_view device) : Queue(select_device(device)) {}
 
-Queue::Queue(cl_device_id device) : QueueHandle(queue_in_new_context(device)) {}
+Queue::Queue(cl_device_id device)
+    : context_(create<ContextHandle>("creating a context", clCreateContext, nullptr, 1, &device, nullptr,
+                                     nullptr)) {
+  QueueHandle::operator=(create<QueueHandle>("creating a queue", clCreateCommandQueue, context_.get(), device,
+                                             cl_command_queue_properties{0}));
+}
 
 std::string Queue::device_name() const {
   return query_text(clGetDeviceInfo, inspect(get()).device, CL_DEVICE_NAME);

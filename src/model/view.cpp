@@ -60,10 +60,12 @@ View normalised(View view) {
 
 /// Whether two elements of a normalised matrix lie `distance` apart.
 bool has_distance(const View& view, Index distance) {
-  const Index below = view.col_stride == 0 ? 0 : distance / view.col_stride;
-  for (const Index cols : {below, below + 1}) {
+  if (view.col_stride == 0) return distance == 0;
+  // Where columns interleave, more than the two nearest are within reach.
+  const Index reach = (view.rows - 1) * view.row_stride;
+  const Index last = std::min(view.cols - 1, (distance + reach) / view.col_stride);
+  for (Index cols = std::max(1 - view.cols, (distance - reach) / view.col_stride); cols <= last; ++cols) {
     const Index rest = std::abs(distance - cols * view.col_stride);
-    if (cols >= view.cols) continue;
     if (rest == 0) return true;
     if (view.row_stride != 0 && rest % view.row_stride == 0 && rest / view.row_stride < view.rows)
       return true;

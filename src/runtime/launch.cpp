@@ -58,14 +58,9 @@ Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<c
 }
 
 Event Launch::enqueue_marker() {
-  std::vector<cl_event> wait = options_.wait;
-  // A marker with no wait list follows everything before it, which an out-of-order queue does not ask for.
-  Event nothing;
-  if (wait.empty() && !queue_.in_order) {
-    nothing = create<Event>("creating an event", clCreateUserEvent, queue_.context);
-    check(clSetUserEventStatus(nothing, CL_COMPLETE), "completing an event");
-    wait.push_back(nothing);
-  }
+  // With no wait list it follows all earlier work, even on an out-of-order queue. A list of one finished
+  // event would free it from that, but on Intel's driver from earlier barriers too.
+  const std::vector<cl_event>& wait = options_.wait;
   cl_event marker = nullptr;
   check(clEnqueueMarkerWithWaitList(queue_.queue, static_cast<cl_uint>(wait.size()),
                                     wait.empty() ? nullptr : wait.data(), options_.event ? &marker : nullptr),

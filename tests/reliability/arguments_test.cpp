@@ -55,8 +55,9 @@ TEST_P(BadArguments, NullForeignAndWrongHandles) {
         gemm_, [&](Arguments& a) { a.operands[2].buffer = buffer; }, Fault::buffer, clblasInvalidMatC);
 
   const Spoil nothing = [](Arguments&) {};
-  for (cl_command_queue on : {cl_command_queue{}, reinterpret_cast<cl_command_queue>(foreign_buffer.get())})
-    expect_refusal(gemm_, nothing, Fault::queue, CL_INVALID_COMMAND_QUEUE, on);
+  expect_refusal(gemm_, nothing, Fault::queue, CL_INVALID_COMMAND_QUEUE, nullptr);
+  // The status depends on what the driver makes of a buffer when it is asked about a queue.
+  EXPECT_NE(call(GetParam(), gemm_.arguments(), reinterpret_cast<cl_command_queue>(foreign_buffer.get())), 0);
   if (GetParam() == Client::clblast) return;
   const auto foreign_event = create<Event>("creating an event", clCreateUserEvent, context_of(foreign));
   clSetUserEventStatus(foreign_event, CL_COMPLETE);

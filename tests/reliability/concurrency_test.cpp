@@ -54,9 +54,10 @@ TEST_P(Concurrency, ThreadsInSeveralContextsAndOnEveryDeviceOfThePlatform) {
   const auto platform = [](cl_device_id id) {
     return query<cl_platform_id>(clGetDeviceInfo, id, CL_DEVICE_PLATFORM);
   };
+  std::vector<Queue> owners;
   std::vector<QueueHandle> queues{another_queue()};
   for (cl_device_id id : all_devices()) {
-    if (platform(id) == platform(inspect(queue()).device)) queues.push_back(Queue(id));
+    if (platform(id) == platform(inspect(queue()).device)) queues.push_back(owners.emplace_back(id));
   }
   race(queues, {&two_steps, 1});
 }

@@ -1,10 +1,27 @@
 // Tiny problems for every kernel family and portable strategy. `make oclgrind` runs them under Oclgrind,
 // which reports races, accesses out of bounds and reads of uninitialised memory.
-#include "blas/call_text.hpp"
 #include "reliability/clients.hpp"
+#include "runtime/settings.hpp"
+#include "runtime/workspace.hpp"
 
 namespace kiln::test {
 namespace {
+
+/// Leaves the pool one block, full of NaN, so that a read of what no step wrote spoils the result.
+void poison_scratch() {
+  const QueueInfo info = inspect(queue());
+  ScratchPool& pool = Workspace::of(info.context, info.device)->scratch();
+  pool.shrink();
+  Plan plan;
+  plan.scratch_bytes = 1 << 18;
+  ScratchPool::Lease lease(pool);
+  lease.take(plan, {info}, Claim::unlimited);
+  const std::vector<std::byte> bytes(static_cast<std::size_t>(plan.scratch_bytes), poison);
+  check(clEnqueueWriteBuffer(queue(), lease.memory(Home::scratch, 0), CL_TRUE, 0, bytes.size(), bytes.data(),
+                             0, nullptr, nullptr),
+        "poisoning");
+  lease.give_back({}, {info});
+}
 
 struct Pose {
   const char* name;
@@ -31,6 +48,8 @@ class Kernels : public ::testing::TestWithParam<Pose> {
   /// Unlike the harness's, a job's buffers end where their operands do, so Oclgrind sees any overrun.
   void check_call(const Arguments& arguments, const std::string& strategy = {}) {
     const Job job(random_() % 2 == 0 ? arguments : scattered(arguments, random_));
+    // Oclgrind has its own eye for that, which this would blind.
+    if (!variable("OCLGRIND_UNINITIALIZED").starts_with("1")) poison_scratch();
     const Conditions posed = conditions(strategy);
     submit_adjusted(queue(), to_call(job.arguments()), {}, [&](Device& described, Policy& policy) {
       described.features = 0;
@@ -77,7 +96,9 @@ TEST_P(Kernels, EachPipelineOfEachFamily) {
   for (const Routine routine :
        {Routine::axpy, Routine::omatcopy, Routine::dot, Routine::gemv, Routine::trsv, Routine::trsm}) {
     const Arguments arguments = tiny(routine, 40);
-    std::vector<Strategy> legal = plan_for(arguments, conditions("")).decisions.at(0).candidates;
+    const Decision decision = plan_for(arguments, conditions("")).decisions.at(0);
+    std::vector<Strategy> legal = decision.candidates;
+    legal.push_back(decision.chosen);
     std::shuffle(legal.begin(), legal.end(), random_);
     std::map<Pipeline, int> tried;
     for (const Strategy& strategy : legal) {

@@ -87,7 +87,8 @@ TEST(Growth, TenTimesTheSizeTakesNoMoreLaunchesOrScratchThanTheWorkDoes) {
       };
       const Index size = routine.level() == 1 ? 1 << 22 : 4096;
       const Plan large = plan(10 * size);
-      EXPECT_LE(large.steps.size(), plan(size).steps.size() * (routine.level() == 1 ? 10 : 100))
+      EXPECT_LE(large.steps.size(),
+                plan(size).steps.size() * static_cast<std::size_t>(std::pow(10, routine.level())))
           << routine.name;
       EXPECT_LE(large.scratch_bytes, limit) << routine.name;
     }
@@ -100,19 +101,21 @@ TEST(LargeOperands, ReductionsSeeTheirLastElements) {
   if (!is_long_run() || device().max_buffer_bytes < 4 * size)
     GTEST_SKIP() << "it needs KILN_TEST_LONG and a buffer of 17 GB";
   const Buffer<float> x(queue(), size);
-  const auto fill = [&](float value, Index first, Index count) {
-    check(clEnqueueFillBuffer(queue(), x, &value, 4, static_cast<std::size_t>(4 * first),
-                              static_cast<std::size_t>(4 * count), 0, nullptr, nullptr),
-          "filling");
+  // NVIDIA's clEnqueueFillBuffer faults in so large a buffer.
+  const auto write = [&](Index first, std::span<const float> values) {
+    check(clEnqueueWriteBuffer(queue(), x, CL_TRUE, static_cast<std::size_t>(first) * sizeof(float),
+                               values.size_bytes(), values.data(), 0, nullptr, nullptr),
+          "writing");
   };
-  constexpr Index piece = Index{1} << 28;
-  for (Index first = 0; first < size; first += piece) fill(0, first, std::min(piece, size - first));
+  const std::vector<float> zeros(1 << 24);
+  for (Index first = 0; first < size; first += std::ssize(zeros))
+    write(first, std::span(zeros).first(static_cast<std::size_t>(std::min(std::ssize(zeros), size - first))));
   const Buffer<std::int64_t> index(queue(), 1);
   const Buffer<float> sum(queue(), 1);
   float largest = 0;
   float squares = 0;
   for (const Index n : {(Index{1} << 31) + 1000, size}) {
-    fill(largest += 3, n - 2, 1);
+    write(n - 2, std::array{largest += 3});
     squares += largest * largest;
     const Vector<float> part(x, n);
     iamax(queue(), part, index.element());

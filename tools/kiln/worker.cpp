@@ -59,10 +59,10 @@ class Server {
     } else if (name == "openblas") {
       contestant_ = openblas_contestant(post.peer);
     } else {
-      queue_ = Queue(std::to_string(post.device));
-      contestant_ = is_kiln_            ? kiln_contestant(queue_)
-                    : name == "clblast" ? clblast_contestant(post.peer, queue_)
-                                        : clblas_contestant(post.peer, queue_);
+      cl_command_queue queue = queue_.emplace(std::to_string(post.device));
+      contestant_ = is_kiln_            ? kiln_contestant(queue)
+                    : name == "clblast" ? clblast_contestant(post.peer, queue)
+                                        : clblas_contestant(post.peer, queue);
     }
   }
 
@@ -71,7 +71,7 @@ class Server {
     Request request = CallOptions::parse(task.call).at(0);
     if (!is_kiln_) return measure(contestant_, request, task.effort, false);
 
-    const QueueInfo info = inspect(queue_);
+    const QueueInfo info = inspect(*queue_);
     const std::shared_ptr<Workspace> workspace = Workspace::of(info.context, info.device);
     require_room(request.arguments, workspace->device());
     if (!task.tuning.empty()) {
@@ -82,7 +82,7 @@ class Server {
     }
     Measurement result =
         task.duty == Duty::build ? Measurement() : measure(contestant_, request, task.effort, true);
-    const Plan plan = plan_request(queue_, request).plan;
+    const Plan plan = plan_request(*queue_, request).plan;
     result.strategies = chosen_strategies(plan);
     if (result.message.empty()) result.message = refusals(plan);
     if (task.duty != Duty::measure) build(*workspace, plan, task.duty == Duty::keep);
@@ -103,7 +103,7 @@ class Server {
   }
 
   bool is_kiln_;
-  QueueHandle queue_;
+  std::optional<Queue> queue_;
   Contestant contestant_;
 };
 
