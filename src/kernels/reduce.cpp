@@ -195,17 +195,34 @@ State reduce_part(Builder& builder, const ReduceSpec& spec, Reduction& reduction
   const Base position = same_size_integer(arithmetic_base(spec.x.type));
   State state = reduction.start(1, position);
   const State runs = spec.walk.run == 1 ? state : reduction.start(spec.walk.run, position);
-  walk_vector(builder, spec.walk, begin, end, [&](const Values& starts, int run) {
-    Numbers xs;
-    Numbers ys;
-    for (const Value& at : starts) {
-      xs.push_back(load_run(x, at, 0, run));
-      ys.push_back(spec.operation == Operation::dot ? load_run(y, at, 0, run) : Number());
-    }
-    for (std::size_t index = 0; index < starts.size(); ++index) {
-      reduction.absorb(run == 1 ? state : runs, xs[index], ys[index], starts[index] - begin);
-    }
-  });
+  const auto absorb_range = [&](const State& wide, const State& single, const Value& from, const Value& to) {
+    walk_vector(builder, spec.walk, from, to, [&](const Values& starts, int run) {
+      Numbers xs;
+      Numbers ys;
+      for (const Value& at : starts) {
+        xs.push_back(load_run(x, at, 0, run));
+        ys.push_back(spec.operation == Operation::dot ? load_run(y, at, 0, run) : Number());
+      }
+      for (std::size_t index = 0; index < starts.size(); ++index) {
+        reduction.absorb(run == 1 ? single : wide, xs[index], ys[index], starts[index] - begin);
+      }
+    });
+  };
+  if (spec.walk.panels() && !reduction.searches()) {
+    // A thread's part is long, so it is summed in short stretches, lest small terms vanish in a large total.
+    const int stretch = 64 * spec.walk.run;
+    builder.loop(
+        "stretch", begin, end, stretch,
+        [&](const Value& from) {
+          const State fresh = reduction.start(spec.walk.run, position);
+          absorb_range(fresh, spec.walk.run == 1 ? fresh : state, from,
+                       builder.let("stretch_end", min(from + stretch, end)));
+          reduction.merge(runs, fresh);
+        },
+        Builder::rolled);
+  } else {
+    absorb_range(runs, state, begin, end);
+  }
   if (spec.walk.run > 1) reduction.merge(state, reduction.fold(runs));
   if (reduction.searches()) state[1] = builder.index_var("position", begin + state[1]);
   reduction.merge_group(state);

@@ -96,6 +96,12 @@ TEST(Cases, SearchesHaveOneTotalOrder) {
   EXPECT_EQ(found.read(queue()), (std::vector<std::int64_t>{1, 0}));
 }
 
+TEST(Cases, SmallTermsSurviveALargeOne) {
+  Floats values(10001, 1);
+  values[0] = 1e4;
+  EXPECT_NEAR(norm_of(values), 10000.5, 0.01);
+}
+
 TEST(Cases, NormsNeitherOverflowNorUnderflow) {
   for (int exponent = -120; exponent <= 124; exponent += 2) {
     const float unit = std::ldexp(1.0F, exponent);
