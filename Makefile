@@ -38,14 +38,14 @@ test-large: build
 test-limits: build
 	POCL_MAX_WORK_GROUP_SIZE=8 KILN_TEST_LONG=1 $(BUILD)/bin/test_reliability --gtest_filter='*/Kernels.*/SmallLimits'
 
-# Oclgrind takes the optimiser's vector shuffles for uninitialised values.
+# Oclgrind takes the optimiser's vector shuffles for uninitialised values, and its check for them crashes on
+# some of the products.
 oclgrind = tests/reliability/oclgrind.sh $(BUILD)/bin/test_reliability
 oclgrind: build
 	@$(call install,test)
 	ctest --test-dir $(BUILD) -R '^oclgrind$$' --output-on-failure
 	$(oclgrind) '*/Kernels.*/SmallLimits' --max-wgsize 8 --local-mem-size 1024
-	for test in EveryRoutine PlansOfSeveralSteps EachPipelineOfEachFamily EachWayToMultiply; do \
-	  $(oclgrind) "*/Kernels.$$test/?pu" --uninitialized --build-options -cl-opt-disable || exit; done
+	$(oclgrind) '*/Kernels.*/?pu-*EachWayToMultiply*:*EveryRoutine/Cpu' --uninitialized --build-options -cl-opt-disable
 
 sanitize:
 	@$(call install,build test)

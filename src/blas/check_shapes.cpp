@@ -20,6 +20,16 @@ bool is_well_formed(const View& view) {
          within(view.row_growth, 1) && within(view.col_growth, 1);
 }
 
+/// A stride that no index multiplies may be anything, but plans negate and scale it like any other.
+void tame_unused_strides(View& view) {
+  const auto tame = [&](Index& stride, Index extent) {
+    if ((extent <= 1 || is_empty(view)) && (stride < -max_extent || stride > max_extent)) stride = 1;
+  };
+  tame(view.row_stride, view.rows);
+  tame(view.col_stride, view.cols);
+  tame(view.batch_stride, view.count);
+}
+
 void check_view(const Call& call, std::size_t index) {
   const View& view = call.operands.at(index);
   if (std::min({view.rows, view.cols, view.count}) < 0 ||
@@ -110,7 +120,10 @@ Call check_shapes(Call call) {
   }
   const OperationInfo& operation = info(call.operation);
   const std::size_t count = operation.operand_count();
-  for (std::size_t index = 0; index < count; ++index) check_view(call, index);
+  for (std::size_t index = 0; index < count; ++index) {
+    check_view(call, index);
+    tame_unused_strides(call.operands.at(index));
+  }
   if (is_integer(call.operands[0].type)) refuse(call, 0, Fault::value, "must hold floating-point elements");
   check_scalar_list(call, call.lists.alphas, "alpha");
   check_scalar_list(call, call.lists.betas, "beta");

@@ -50,9 +50,10 @@ void Builder::start(std::string name, int group_size) {
   kernel_.name = std::move(name);
   kernel_.group_size = group_size;
   // The mask tells the compiler that the number is small and not negative, which makes dividing it cheap.
+  // Intel's CPU compiler gets it wrong in a group that is narrower than its vectors.
+  const Value item = convert(Value("get_local_id(0)", Base::u64), Base::i32);
   if (group_size > 1)
-    let("item_id", convert(Value("get_local_id(0)", Base::u64), Base::i32) &
-                       (std::bit_ceil(static_cast<unsigned>(group_size)) - 1));
+    let("item_id", group_size < 32 ? item : item & (std::bit_ceil(static_cast<unsigned>(group_size)) - 1));
 }
 
 void Builder::plan_registers_for(int groups) {

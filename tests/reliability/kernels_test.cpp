@@ -47,7 +47,9 @@ class Kernels : public ::testing::TestWithParam<Pose> {
 
   /// Unlike the harness's, a job's buffers end where their operands do, so Oclgrind sees any overrun.
   void check_call(const Arguments& arguments, const std::string& strategy = {}) {
-    const Job job(random_() % 2 == 0 ? arguments : scattered(arguments, random_));
+    // Oclgrind would give a later buffer this one's address, and with it the record of what is initialised.
+    static auto& kept = *new std::list<Job>;
+    const Job& job = kept.emplace_back(random_() % 2 == 0 ? arguments : scattered(arguments, random_));
     // Oclgrind has its own eye for that, which this would blind.
     if (!variable("OCLGRIND_UNINITIALIZED").starts_with("1")) poison_scratch();
     const Conditions posed = conditions(strategy);
