@@ -30,7 +30,9 @@ Index default_batch_stride(const Arguments& arguments, std::size_t operand) {
   const OperandInfo& kind = info(arguments.routine).operands.at(operand);
   const View view = stored_view(arguments, operand).batched(1, 0);
   const Placement& at = arguments.operands.at(operand);
-  if (kind.has_ld()) return at.step * (arguments.layout == Layout::column_major ? view.cols : view.rows);
+  const Index lines = arguments.layout == Layout::column_major ? view.cols : view.rows;
+  // A stride that fits no buffer need not be exact.
+  if (kind.has_ld()) return std::min(at.step, View::unbounded / std::max<Index>(lines, 1)) * lines;
   return std::max<Index>(1, footprint(view).last + 1 - at.offset);
 }
 
