@@ -15,8 +15,8 @@ void refuse_queue() {
 QueueInfo inspect(cl_command_queue queue) {
   QueueInfo info{queue};
   const auto get = [&]<class T>(cl_command_queue_info name, T& value) {
-    return clGetCommandQueueInfo(queue, name, sizeof(T), &value, nullptr) ==
-           CL_SUCCESS;  // NOLINT(*-sizeof-*)
+    // NOLINTNEXTLINE(*-sizeof-*)
+    return clGetCommandQueueInfo(queue, name, sizeof(T), &value, nullptr) == CL_SUCCESS;
   };
   cl_command_queue_properties properties = 0;
   // Some drivers answer for any object, with whatever lies where a queue's fields would.
