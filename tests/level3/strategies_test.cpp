@@ -108,6 +108,16 @@ TEST_P(Strategies, EveryTensorCoreStrategyOnTheMenuIsRight) {
   EXPECT_EQ(Workspace::of(info.context, info.device)->failed, 0U);
 }
 
+TEST(Ampere, ItsSmallerDoubleInstructionIsRight) {
+  if (!device().has(feature_mma_f64)) GTEST_SKIP() << "no FP64 tensor cores";
+  Random random(9);
+  const auto as_ampere = [](Device& device, Policy&) { device.nvidia_architecture = 80; };
+  for (const Type type : {Type::f64, Type::c64}) {
+    EXPECT_TRUE(matches_reference(awkward(Routine::gemm, type, random, false),
+                                  {.strategy = "staged multiply=tensor", .adjust = as_ampere}));
+  }
+}
+
 TEST_P(Strategies, ImagesTakeOperandsLargerThanThemselvesInPanels) {
   if (device().image_width == 0) GTEST_SKIP() << "no images";
   if (is_16_bit(GetParam())) GTEST_SKIP() << "16-bit results cannot be cut along K";
