@@ -18,6 +18,8 @@ bool blas_judges(const Arguments& arguments) {
   const RoutineInfo& routine = info(arguments.routine);
   constexpr std::array others{Routine::rotmg, Routine::axpby, Routine::had, Routine::sum,     Routine::amax,
                               Routine::amin,  Routine::max,   Routine::min, Routine::omatcopy};
+  // OpenBLAS has returned an infinite r for ordinary complex numbers.
+  if (routine.routine == Routine::rotg && is_complex(arguments.type)) return false;
   // Libraries disagree about the norm of a vector that runs backwards.
   if (routine.routine == Routine::nrm2 && arguments.operands[0].step <= 0) return false;
   return std::find(others.begin(), others.end(), routine.routine) == others.end();

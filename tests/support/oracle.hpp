@@ -9,7 +9,7 @@ namespace kiln::test {
 const Library& system_blas();
 
 /// Describes the outputs in `results` that are beyond the bound. Empty if none is. The naive reference serves
-/// for routines that BLAS lacks, for indices, where Kiln's order is stricter, and for rotmg.
+/// for routines that BLAS lacks, for indices, where Kiln's order is stricter, and for rotmg and complex rotg.
 std::string wrong_outputs(const Trial& trial, const std::vector<HostArray>& results);
 
 /// The same by the naive reference alone.

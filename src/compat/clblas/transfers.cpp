@@ -45,13 +45,90 @@ struct Lines {
     origin = {begin % pitch, begin / pitch, 0};
   }
 
-  [[nodiscard]] bool contiguous() const { return pitch == extent[0]; }
+  [[nodiscard]] bool contiguous() const { return bytes() == extent[0] * extent[1]; }
   [[nodiscard]] std::size_t bytes() const { return end - begin; }
+
+  /// `count` of the lines, from line `first`.
+  [[nodiscard]] Lines some(std::size_t first, std::size_t count) const {
+    Lines part = *this;
+    part.origin[1] += first;
+    part.extent[1] = count;
+    part.begin += first * pitch;
+    part.end = part.begin + (count - 1) * pitch + extent[0];
+    return part;
+  }
 };
 
 /// Bad arguments are the driver's to find here, so its statuses are not worth a message.
 void relay(cl_int status) {
   if (status != CL_SUCCESS) throw Error(Fault::queue, "the driver refused a transfer", {}, status);
+}
+
+/// One side of a transfer: a buffer, or else host memory.
+struct End {
+  Lines lines;
+  cl_mem buffer = nullptr;
+  const void* host = nullptr;
+
+  [[nodiscard]] End some(std::size_t first, std::size_t count) const {
+    return {lines.some(first, count), buffer, host};
+  }
+
+  [[nodiscard]] std::size_t capacity() const {
+    std::size_t size = SIZE_MAX;
+    if (host == nullptr) relay(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr));
+    return size;
+  }
+  /// NVIDIA's driver refuses a rectangle unless the buffer has room for a whole pitch from its last line.
+  [[nodiscard]] bool lacks_last_pitch() const {
+    return lines.end + (lines.pitch - lines.extent[0]) > capacity();
+  }
+};
+
+cl_int enqueue_move(const End& from, const End& to, const Submission& how, cl_event* event) {
+  const Lines& a = from.lines;
+  const Lines& b = to.lines;
+  auto* const target = static_cast<char*>(const_cast<void*>(to.host));
+  const auto* const source = static_cast<const char*>(from.host);
+  const auto enqueue = [&](auto command, auto... arguments) {
+    return command(how.queue, arguments..., how.wait_count, how.wait_list, event);
+  };
+  if (a.contiguous() && b.contiguous()) {
+    if (source != nullptr)
+      return enqueue(clEnqueueWriteBuffer, to.buffer, CL_FALSE, b.begin, a.bytes(), source + a.begin);
+    if (target != nullptr)
+      return enqueue(clEnqueueReadBuffer, from.buffer, CL_FALSE, a.begin, a.bytes(), target + b.begin);
+    return enqueue(clEnqueueCopyBuffer, from.buffer, to.buffer, a.begin, b.begin, a.bytes());
+  }
+  const std::size_t* const extent = a.extent.data();
+  if (source != nullptr) {
+    return enqueue(clEnqueueWriteBufferRect, to.buffer, CL_FALSE, b.origin.data(), a.origin.data(), extent,
+                   b.pitch, 0, a.pitch, 0, source);
+  }
+  if (target != nullptr) {
+    return enqueue(clEnqueueReadBufferRect, from.buffer, CL_FALSE, a.origin.data(), b.origin.data(), extent,
+                   a.pitch, 0, b.pitch, 0, target);
+  }
+  return enqueue(clEnqueueCopyBufferRect, from.buffer, to.buffer, a.origin.data(), b.origin.data(), extent,
+                 a.pitch, 0, b.pitch, 0);
+}
+
+/// `how`, but waiting only for `previous`, which must outlive it.
+Submission after(const cl_event& previous, Submission how) {
+  how.wait_count = 1;
+  how.wait_list = &previous;
+  return how;
+}
+
+cl_int move(const End& from, const End& to, const Submission& how, cl_event* event) {
+  const std::size_t last = from.lines.extent[1] - 1;
+  if (last == 0 || !(from.lacks_last_pitch() || to.lacks_last_pitch()))
+    return enqueue_move(from, to, how, event);
+  // The last line goes first, so that a buffer that is too short is refused before anything has moved.
+  cl_event previous = nullptr;
+  relay(enqueue_move(from.some(last, 1), to.some(last, 1), how, &previous));
+  const Event owner(previous);
+  return enqueue_move(from.some(0, last), to.some(0, last), after(previous, how), event);
 }
 
 /// `enqueue` takes the place for its last command's event, and returns a status. An empty region only waits.
@@ -85,7 +162,8 @@ bool waits_for_user(const Submission& how) {
 cl_int fill_lines(const Lines& lines, cl_mem buffer, const void* pattern, std::size_t element_size,
                   const Submission& how, cl_event* event) {
   constexpr std::size_t most_bytes = std::size_t{16} << 20;
-  const auto [length, count, depth] = lines.extent;
+  const std::size_t length = lines.extent[0];
+  const std::size_t count = lines.extent[1];
   const std::size_t at_once = std::clamp<std::size_t>(most_bytes / length, 1, count);
   const MemoryHandle filled = create_buffer(inspect(how.queue).context, index(at_once * length));
   relay(clEnqueueFillBuffer(how.queue, filled, pattern, element_size, 0, at_once * length, how.wait_count,
@@ -93,10 +171,9 @@ cl_int fill_lines(const Lines& lines, cl_mem buffer, const void* pattern, std::s
   for (std::size_t first = 0; first < count; first += at_once) {
     const Event owner(*event);
     cl_event previous = owner;
-    const Triple to{lines.origin[0], lines.origin[1] + first, 0};
-    const Triple extent{length, std::min(at_once, count - first), depth};
-    relay(clEnqueueCopyBufferRect(how.queue, filled, buffer, Triple{}.data(), to.data(), extent.data(),
-                                  length, 0, lines.pitch, 0, 1, &previous, event));
+    const std::size_t some = std::min(at_once, count - first);
+    const Lines packed({clblasColumnMajor, length, some, 1}, {0, length, length, some, 0, 0});
+    relay(move({packed, filled}, {lines.some(first, some), buffer}, after(previous, how), event));
   }
   return CL_SUCCESS;
 }
@@ -127,11 +204,8 @@ cl_mem create_matrix(cl_context context, const Region& region, std::size_t ld, s
 clblasStatus write_region(const Region& region, const void* host, const Place& from, cl_mem buffer,
                           const Place& to, const Submission& how) noexcept {
   return transfer(region, how, [&](cl_event* event) {
-    const Lines a(region, from);
-    const Lines b(region, to);
-    return clEnqueueWriteBufferRect(how.queue, buffer, CL_FALSE, b.origin.data(), a.origin.data(),
-                                    a.extent.data(), b.pitch, 0, a.pitch, 0, host, how.wait_count,
-                                    how.wait_list, event);
+    require(host != nullptr);
+    return move({{region, from}, nullptr, host}, {{region, to}, buffer}, how, event);
   });
 }
 
@@ -141,26 +215,15 @@ clblasStatus read_region(const Region& region, cl_mem buffer, const Place& from,
   Submission waited = how;
   waited.blocking = how.blocking || !waits_for_user(how);
   return transfer(region, waited, [&](cl_event* event) {
-    const Lines a(region, from);
-    const Lines b(region, to);
-    return clEnqueueReadBufferRect(how.queue, buffer, CL_FALSE, a.origin.data(), b.origin.data(),
-                                   a.extent.data(), a.pitch, 0, b.pitch, 0, host, how.wait_count,
-                                   how.wait_list, event);
+    require(host != nullptr);
+    return move({{region, from}, buffer}, {{region, to}, nullptr, host}, how, event);
   });
 }
 
 clblasStatus copy_region(const Region& region, cl_mem source, const Place& from, cl_mem destination,
                          const Place& to, const Submission& how) noexcept {
   return transfer(region, how, [&](cl_event* event) {
-    const Lines a(region, from);
-    const Lines b(region, to);
-    if (a.contiguous() && b.contiguous()) {
-      return clEnqueueCopyBuffer(how.queue, source, destination, a.begin, b.begin, a.bytes(), how.wait_count,
-                                 how.wait_list, event);
-    }
-    return clEnqueueCopyBufferRect(how.queue, source, destination, a.origin.data(), b.origin.data(),
-                                   a.extent.data(), a.pitch, 0, b.pitch, 0, how.wait_count, how.wait_list,
-                                   event);
+    return move({{region, from}, source}, {{region, to}, destination}, how, event);
   });
 }
 
@@ -173,9 +236,7 @@ clblasStatus fill_region(const Region& region, cl_mem buffer, const Place& to, c
                                  how.wait_count, how.wait_list, event);
     }
     // The driver would notice a short buffer only after the first lines were filled.
-    std::size_t capacity = 0;
-    relay(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof capacity, &capacity, nullptr));
-    require(lines.end <= capacity);
+    require(lines.end <= End{lines, buffer}.capacity());
     return fill_lines(lines, buffer, pattern, region.element_size, how, event);
   });
 }
