@@ -11,7 +11,7 @@ namespace kiln {
 namespace {
 
 constexpr std::size_t longest_text = 256;
-constexpr unsigned largest_size = 4096;
+constexpr unsigned largest_size = 32768;
 
 Error refusal(std::string_view word, std::string_view expected) {
   return {Fault::value, fmt::format("strategy: '{}' is not {}", word, expected)};

@@ -3,8 +3,21 @@
 #include <cstdio>
 
 #include "clBLAS.h"
+#include "runtime/log.hpp"
 
 namespace kiln::compat {
+namespace {
+
+/// No status can say which environment variable is at fault, so that alone is printed unasked.
+void explain(const Error& error) {
+  try {
+    log_detail(error.what());
+  } catch (const Error& bad_variable) {
+    std::fprintf(stderr, "kiln: %s\n", bad_variable.what());
+  }
+}
+
+}  // namespace
 
 OperandStatuses statuses_of(std::string_view operand) {
   if (operand == "a") return {clblasInvalidMatA, clblasInvalidLeadDimA, clblasInsufficientMemMatA};
@@ -16,9 +29,7 @@ OperandStatuses statuses_of(std::string_view operand) {
 }
 
 int status_of(const Error& error, const OperandStatuses& operand, int no_doubles) {
-  if (error.fault() == Fault::opencl || (error.fault() == Fault::value && error.operand().empty())) {
-    std::fprintf(stderr, "kiln: %s\n", error.what());
-  }
+  explain(error);
   switch (error.fault()) {
     case Fault::value: break;
     case Fault::dimension:

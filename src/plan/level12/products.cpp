@@ -61,12 +61,11 @@ Strategy cpu_strategy(const Device& device, const Problem& problem) {
   const Index band_run = std::min<Index>(diagonals(a) / 2, cpu_run(device, a.type) / (by_columns ? 1 : 2));
   const Index length = problem.is_band() && problem.terms < 1024 ? band_run : a.rows;
   const int run = a.row_stride == 1 ? cpu_run(device, a.type, std::min(length, a.rows)) : 1;
-  int columns = is_complex(a.type) || problem.product == Product::by_rows ? 4 : 8;
+  int columns = is_complex(a.type) ? 4 : 8;
   if (problem.is_band() && problem.terms < 1024) columns = 1;
   const Index cols = round_up(ceil_div(Index{1} << 16, problem.terms), columns);
-  // The sums of a panel's rows, and its part of x, stay in the first-level cache.
-  return panel_strategy(Family::matvec,
-                        (is_complex(a.type) ? 8192 : 16384) / bytes_of(arithmetic_type(a.type)),
+  // Whole columns stream fastest, as long as the sums of a panel's rows and its part of x stay in the cache.
+  return panel_strategy(Family::matvec, 65536 / bytes_of(arithmetic_type(a.type)),
                         by_columns ? cols : columns, run, columns);
 }
 

@@ -16,7 +16,7 @@ Strategy choose_tiles(Planner& planner, std::span<const View> streamed) {
       const bool contiguous = std::all_of(streamed.begin(), streamed.end(),
                                           [](const View& view) { return view.row_stride == 1; });
       const int run = contiguous ? cpu_run(planner.device(), target.type, target.rows) : 1;
-      constexpr int rows = 4096;
+      constexpr int rows = tallest_panel;
       return panel_strategy(Family::map, rows, cpu_tile_elements / std::min<Index>(rows, target.rows), run);
     }
     const int item_rows = widest_run(target.type);

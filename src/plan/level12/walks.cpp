@@ -70,7 +70,7 @@ std::vector<Strategy> candidates(const WalkProblem& problem, const Device& devic
   };
   for (const int columns : {1, 2, 4, 8}) {
     if (device.cpu) {
-      for (const int rows : {256, 1024, 4096}) {
+      for (const int rows : {1024, 4096, 16384}) {
         for (const int run : {own.vector / 2, int{own.vector}}) {
           add(panel_strategy(family, rows, round_up<Index>(own.tile_n, columns), run, columns, own.tile_k));
         }
@@ -131,7 +131,7 @@ Strategy direct_strategy(Family family, int lanes, int teams, int run, int item_
 Strategy panel_strategy(Family family, int rows, Index cols, int run, int columns, int steps) {
   return {.family = family,
           .pipeline = Pipeline::panels,
-          .tile_m = field(rows),
+          .tile_m = static_cast<std::uint16_t>(std::clamp(rows, 1, tallest_panel)),
           .tile_n = field(cols),
           .tile_k = field(steps),
           .item_m = field(run),

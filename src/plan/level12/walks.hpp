@@ -13,6 +13,9 @@
 
 namespace kiln {
 
+/// A CPU streams whole columns much faster than pieces of them.
+inline constexpr int tallest_panel = 32768;
+
 /// The group size that suits memory-bound kernels on every GPU that allows it.
 inline constexpr int usual_group = 256;
 

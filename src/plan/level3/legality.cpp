@@ -79,7 +79,8 @@ std::string_view matmul_objection(const Planner& planner, const Product& product
       s.tile_m % s.item_m != 0 || s.tile_n % s.item_n != 0) {
     return "the item must divide the tile";
   }
-  if (s.pipeline != Pipeline::panels && std::max({s.tile_m, s.tile_n, s.tile_k}) > 512)
+  if (std::max(s.item_m, s.item_n) > 512 ||
+      (s.pipeline != Pipeline::panels && std::max({s.tile_m, s.tile_n, s.tile_k}) > 512))
     return "the tile is too large";
   if (s.bf16x3) {
     if (real_type(product.a.type) != Type::f32) return "bf16x3 is for single precision";
