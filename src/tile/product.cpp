@@ -33,6 +33,37 @@ void add_term(Builder& builder, const Value& target, const std::vector<Line>& a,
   }
 }
 
+void add_columns(Builder& builder, const Tile& tile, const std::vector<Line>& a, const std::vector<Line>& b,
+                 const Terms& terms, Multiply multiply, int first_col, int end_col) {
+  const auto for_each_register = [&](int component,
+                                     const std::function<void(const Value&, int, int)>& visit) {
+    const int rows = tile.layout().rows.count;
+    for (int col = first_col; col < end_col; ++col) {
+      // Going down and up in turn lets each instruction reuse an operand of the one before.
+      for (int step = 0; step < rows; ++step) {
+        const int row = col % 2 == 0 ? step : rows - 1 - step;
+        visit(tile.at(row, col).part(component), row, col);
+      }
+    }
+  };
+  for (int component = 0; component < components(tile.type()); ++component) {
+    const std::vector<Term>& own = terms.of_component[component];
+    if (terms.summed_apart) {
+      for_each_register(component, [&](const Value& total, int row, int col) {
+        const Value sum = builder.var("sum", zero(total.base(), total.width()));
+        for (const Term& term : own) add_term(builder, sum, a, b, term, row, col, multiply);
+        builder.add_to(total, sum);
+      });
+      continue;
+    }
+    for (const Term& term : own) {
+      for_each_register(component, [&](const Value& total, int row, int col) {
+        add_term(builder, total, a, b, term, row, col, multiply);
+      });
+    }
+  }
+}
+
 }  // namespace
 
 Terms::Terms(Type type, bool conjugate_a, bool conjugate_b, bool bf16x3)
@@ -66,33 +97,11 @@ void append(Line& line, int first_part, const Number& value, bool by_lanes) {
 
 void multiply_add(Builder& builder, const Tile& tile, const std::vector<Line>& a, const std::vector<Line>& b,
                   const Terms& terms, Multiply multiply) {
-  const auto for_each_register = [&](int component,
-                                     const std::function<void(const Value&, int, int)>& visit) {
-    const int rows = tile.layout().rows.count;
-    for (int col = 0; col < tile.layout().cols.count; ++col) {
-      // Going down and up in turn lets each instruction reuse an operand of the one before.
-      for (int step = 0; step < rows; ++step) {
-        const int row = col % 2 == 0 ? step : rows - 1 - step;
-        visit(tile.at(row, col).part(component), row, col);
-      }
-    }
-  };
-  for (int component = 0; component < components(tile.type()); ++component) {
-    const std::vector<Term>& own = terms.of_component[component];
-    if (terms.summed_apart) {
-      for_each_register(component, [&](const Value& total, int row, int col) {
-        const Value sum = builder.var("sum", zero(total.base(), total.width()));
-        for (const Term& term : own) add_term(builder, sum, a, b, term, row, col, multiply);
-        builder.add_to(total, sum);
-      });
-      continue;
-    }
-    for (const Term& term : own) {
-      for_each_register(component, [&](const Value& total, int row, int col) {
-        add_term(builder, total, a, b, term, row, col, multiply);
-      });
-    }
-  }
+  // A CPU has registers for only one column's factors at a time.
+  const int cols = tile.layout().cols.count;
+  const int together = builder.group_size() == 1 ? 1 : cols;
+  for (int first = 0; first < cols; first += together)
+    add_columns(builder, tile, a, b, terms, multiply, first, first + together);
 }
 
 }  // namespace kiln

@@ -13,10 +13,8 @@ cl_int usual_failure(std::string_view function) {
 
 class Faults : public EveryClient {
  protected:
-  Faults() {
-    ::testing::internal::CaptureStderr();
-  }  // The drop-in libraries explain a driver's failure there.
-  ~Faults() override { ::testing::internal::GetCapturedStderr(); }
+  Faults() { ::testing::internal::CaptureStderr(); }
+  ~Faults() override { EXPECT_EQ(::testing::internal::GetCapturedStderr(), ""); }
 
   /// Fails call `number` among those whose name starts with `prefix`. False if there were not so many.
   bool survives(Shim& shim, std::string_view prefix, int number) {
