@@ -42,7 +42,7 @@ std::string_view from_word(const std::vector<std::string_view>& words, std::size
 TuningRow parse_row(const std::vector<std::string_view>& words) {
   const std::optional<Type> type = find_name<Type>(type_names, words[0]);
   if (!type || is_integer(*type))
-    throw Error(Fault::value, fmt::format("'{}' is neither 'device' nor a type such as f32", words[0]));
+    throw Error(Fault::value, fmt::format("{:?} is neither 'device' nor a type such as f32", words[0]));
   if (words.size() <= 1 + size_names.size())
     throw Error(Fault::value, "a row is a type, m=, n=, k=, batch= and a strategy");
   TuningRow row{{.type = *type}, {}};
