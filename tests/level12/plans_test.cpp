@@ -90,6 +90,23 @@ TEST_P(Plans, LongStridesTakeWideIndices) {
   EXPECT_TRUE(is_right({.routine = Routine::tbsv, .n = 3, .k = 1, .operands = {{{}, far}}}));
 }
 
+TEST_P(Plans, StridedVectorsBesideLargeMatrices) {
+  // On a CPU these go through a contiguous copy, unless there is no scratch for one.
+  Random random(11);
+  for (const Routine routine : {Routine::gemv, Routine::hemv, Routine::trmv, Routine::trsv, Routine::tbsv,
+                                Routine::gerc, Routine::her2, Routine::hpr}) {
+    for (int draw = 0; draw < 4; ++draw) {
+      Arguments arguments = random_arguments(routine, Type::c32, random);
+      arguments.m = 301;
+      arguments.n = 283;
+      arguments.k = 150;
+      arguments = scattered(arguments, random);
+      EXPECT_TRUE(is_right(arguments));
+      EXPECT_TRUE(matches_reference(arguments, with_scratch(0, GetParam())));
+    }
+  }
+}
+
 TEST_P(Plans, NothingNeedsScratch) {
   const Conditions none = with_scratch(0, GetParam());
   EXPECT_TRUE(matches_reference({.routine = Routine::dot, .n = 300001}, none));

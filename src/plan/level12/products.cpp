@@ -225,7 +225,7 @@ void launch_sum(Planner& planner, const Problem& problem, const Call& call, cons
 }
 
 /// Plans the gemv `call`. If `in_place`, y may be x. False, with nothing planned, if scratch is too short.
-bool try_product(Planner& planner, const Problem& problem, const Call& call, bool in_place) {
+bool try_product(Planner& planner, Problem problem, const Call& call, bool in_place) {
   const View& y = call.operands[2];
   const Strategy strategy = choose(planner, problem);
   // The tests at the edges of a triangle need more registers than a roomy walk allows.
@@ -248,6 +248,10 @@ bool try_product(Planner& planner, const Problem& problem, const Call& call, boo
   const Index parts = std::min(wanted_parts(planner.device(), problem, strategy, blocks, sums_anyway),
                                planner.scratch_left() / item_bytes / problem.outputs);
   if (parts == 0 && sums_anyway) return false;
+  const bool direct = parts <= 1 && !sums_anyway;
+  const View partial = direct ? View() : planner.scratch(type, problem.outputs, parts, problem.batch);
+  if (problem.product != Product::by_rows)
+    problem.x = contiguous_copy(planner, problem.x, problem.a).value_or(problem.x);
 
   const auto launch = [&](const View& target, const Scalar& alpha, const Scalar& beta) {
     const Form x =
@@ -259,10 +263,9 @@ bool try_product(Planner& planner, const Problem& problem, const Call& call, boo
                    {problem.a, problem.x, target, column_sums}, {alpha, beta},
                    {blocks, target.cols, block_size});
   };
-  if (parts <= 1 && !sums_anyway) {
+  if (direct) {
     launch(y, call.alpha, call.beta);
   } else {
-    const View partial = planner.scratch(type, problem.outputs, parts, problem.batch);
     launch(partial, 1, 0);
     launch_sum(planner, problem, call, partial, column_sums, block_size);
   }

@@ -144,6 +144,11 @@ void plan_trsv(Planner& planner, const Call& call) {
   const View& a = call.operands[0];
   const View& x = call.operands[1];
   if (is_empty(a)) return;
+  const Planner::ScratchScope scope(planner);
+  if (const std::optional<View> copy = contiguous_copy(planner, x, a)) {
+    plan_trsv(planner, {Operation::trsv, {a, *copy}});
+    return plan_vector_map(planner, {Operation::copy, {*copy, x}});
+  }
   const Strategy strategy = choose(planner, a, x);
   const bool serial = strategy.pipeline == Pipeline::panels;
   const bool chained =
@@ -165,7 +170,6 @@ void plan_trsv(Planner& planner, const Call& call) {
 
   // Between launches the residuals wait in x, which 16 bits would round or overflow.
   if (x.rows > planner.scratch_left() / x.count / bytes_of(Type::f32)) return leaf(a, x);
-  const Planner::ScratchScope scope(planner);
   const View wide = planner.scratch(Type::f32, x.rows, 1, x.count);
   plan_vector_map(planner, {Operation::copy, {x, wide}});
   plan_by_blocks(planner, a, wide, leaf_size, true, leaf);

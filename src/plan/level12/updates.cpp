@@ -75,10 +75,14 @@ void plan_rank_update(Planner& planner, const Call& call) {
   views[0].outside = Outside::zero;
   if (lies_by_rows(views[0])) views = {views[0].transposed(), views[2], views[1]};
 
+  const bool both = call.operation == Operation::rank2;
+  const Planner::ScratchScope scope(planner);
+  views[1] = contiguous_copy(planner, views[1], views[0]).value_or(views[1]);
+  if (both) views[2] = contiguous_copy(planner, views[2], views[0]).value_or(views[2]);
+
   // Vectors come from the cache, so only the matrix decides the runs.
   const Strategy strategy = choose_tiles(planner, {views.data(), 1});
   const Walk walk = walk_of(strategy);
-  const bool both = call.operation == Operation::rank2;
   const MatrixMapSpec spec{
       walk,
       call.operation,

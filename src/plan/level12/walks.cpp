@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "plan/level12.hpp"
+
 namespace kiln {
 namespace {
 
@@ -174,6 +176,19 @@ Form strided_form(const View& view) {
   Form form = form_of(view);
   form.contiguous = Contiguous::neither;
   return form;
+}
+
+std::optional<View> contiguous_copy(Planner& planner, const View& vector, const View& matrix) {
+  constexpr Index least_reads = 32;
+  constexpr Index least_elements = Index{1} << 15;
+  const Index reads = std::min({matrix.cols, std::max(matrix.lower, matrix.upper), least_elements});
+  const bool pays = planner.device().cpu && vector.row_stride != 1 && reads >= least_reads &&
+                    vector.rows >= least_elements / reads;
+  const bool fits = vector.count == 1 && vector.rows <= planner.scratch_left() / 2 / bytes_of(vector.type);
+  if (!pays || !fits || matrix.count != 1) return std::nullopt;
+  const View copy = planner.scratch(vector.type, vector.rows);
+  plan_vector_map(planner, {Operation::copy, {vector, copy}});
+  return copy;
 }
 
 bool lies_by_rows(const View& matrix) {

@@ -51,5 +51,8 @@ Form walked_form(const View& view, const Walk& walk);
 Form strided_form(const View& view);
 /// Whether kernels should see the transpose of `matrix`, to have the shorter stride down its columns.
 bool lies_by_rows(const View& matrix);
+/// A CPU loads a strided vector element by element, once for each column of `matrix`. Where that costs more
+/// than a launch, this copies it to scratch.
+std::optional<View> contiguous_copy(Planner& planner, const View& vector, const View& matrix);
 
 }  // namespace kiln
