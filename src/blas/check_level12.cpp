@@ -28,11 +28,9 @@ void require_real(const Call& call) {
   if (is_complex(call.operands[0].type)) refuse(call, 0, Fault::value, "must be real");
 }
 
-bool is_triangle(const View& view) { return std::min(view.lower, view.upper) == 0; }
-
 void check_structure(const Call& call, std::size_t index) {
   const View& view = call.operands.at(index);
-  if ((view.outside != Outside::zero || view.diagonal != Diagonal::stored) && !is_triangle(view)) {
+  if (has_diagonal_rule(view) && !is_triangle(view)) {
     refuse(call, index, Fault::value, "must store one triangle, with its diagonal");
   }
 }
@@ -75,9 +73,7 @@ void check_gemv(const Call& call) {
 
 void check_triangular(const Call& call) {
   const View& a = call.operands[0];
-  require_size(call, 0, a.rows, a.rows);
-  if (a.outside != Outside::zero || (a.rows > 1 && !is_triangle(a)))
-    refuse(call, 0, Fault::value, "must be triangular");
+  require_triangular(call, a.rows);
   require_vector(call, 1, a.rows, a.type);
 }
 
@@ -102,8 +98,7 @@ void check_matcopy(const Call& call) {
     return std::tuple(view.lower, view.upper, view.outside, view.diagonal, is_packed(view),
                       lies_by_rows(view));
   };
-  if (is_triangle(a) && a.outside == Outside::zero && a.diagonal == Diagonal::stored && !is_packed(a) &&
-      outline(a) == outline(call.operands[1])) {
+  if (is_triangle(a) && !has_diagonal_rule(a) && !is_packed(a) && outline(a) == outline(call.operands[1])) {
     return;
   }
   for (std::size_t index = 0; index < 2; ++index) {

@@ -45,10 +45,7 @@ void check_triangular(const Call& call) {
   const View& a = call.operands[0];
   const View& b = call.operands[1];
   require_type(call, 1, a.type);
-  require_size(call, 0, b.rows, b.rows);
-  if (a.outside != Outside::zero || (a.rows > 1 && std::min(a.lower, a.upper) != 0)) {
-    refuse(call, 0, Fault::value, "must be triangular");
-  }
+  require_triangular(call, b.rows);
   if (!is_general(b)) refuse(call, 1, Fault::value, "must be a general matrix");
   if (call.alpha.on_device() || !call.lists.alphas.empty()) {
     throw Error(Fault::value, fmt::format("{}: alpha must be one value", info(call.operation).name));

@@ -102,9 +102,8 @@ void check_resources(Call& call, const Options& options, const QueueInfo& queue)
     const Access access = operation.roles.at(index).access;
     Use use{operand_name(call, index),
             access == Access::read || (access == Access::update && !overwrites_output(call)),
-            access != Access::read};
+            access != Access::read, listed_offsets(call, index)};
     if (!options.check_access) use.reads = use.writes = false;
-    if (index < call.lists.offsets.size()) use.offsets = call.lists.offsets.at(index);
     check_view(call, call.operands.at(index), use, queue);
     if (access != Access::read && call.operands.at(index).count > few_items) check_overlap(call, index);
   }

@@ -5,10 +5,6 @@
 namespace kiln {
 namespace {
 
-std::span<const Index> listed_offsets(const Call& call, std::size_t index) {
-  return index < call.lists.offsets.size() ? call.lists.offsets.at(index) : std::span<const Index>();
-}
-
 bool out_of_range(Index offset) { return offset <= -View::unbounded || offset >= View::unbounded; }
 
 /// False if a field has a value that none of View's own functions gives it.
@@ -37,7 +33,7 @@ void check_view(const Call& call, std::size_t index) {
     refuse(call, index, Fault::dimension, "has a size that is out of range");
   }
   if (!is_well_formed(view)) refuse(call, index, Fault::value, "has an unknown type or structure");
-  if ((view.outside != Outside::zero || view.diagonal != Diagonal::stored) && view.rows != view.cols) {
+  if (has_diagonal_rule(view) && view.rows != view.cols) {
     refuse(call, index, Fault::dimension, "must be square");
   }
   const Index batch = batch_count(call);
@@ -79,6 +75,10 @@ void check_operation(Call& call) {
 
 }  // namespace
 
+std::span<const Index> listed_offsets(const Call& call, std::size_t index) {
+  return index < call.lists.offsets.size() ? call.lists.offsets.at(index) : std::span<const Index>();
+}
+
 std::string_view operand_name(const Call& call, std::size_t index) {
   const std::string_view given = call.names.operands.at(index);
   return given.empty() ? info(call.operation).roles.at(index).name : given;
@@ -107,6 +107,13 @@ void require_size(const Call& call, std::size_t index, Index rows, Index cols) {
 void require_type(const Call& call, std::size_t index, Type type) {
   if (call.operands.at(index).type == type) return;
   refuse(call, index, Fault::value, fmt::format("must hold {} elements", name_of(type)));
+}
+
+void require_triangular(const Call& call, Index order) {
+  const View& a = call.operands[0];
+  require_size(call, 0, order, order);
+  if (a.outside != Outside::zero || (order > 1 && !is_triangle(a)))
+    refuse(call, 0, Fault::value, "must be triangular");
 }
 
 void check_overlap(const Call& call, std::size_t index) {

@@ -20,6 +20,9 @@ void check_precision(const Call& call, const Device& device);
 inline constexpr Index few_items = Index{1} << 16;
 void check_overlap(const Call& call, std::size_t index);
 
+/// Empty unless the call lists an offset for each item of operand `index`.
+std::span<const Index> listed_offsets(const Call& call, std::size_t index);
+
 /// What errors call the routine, and operand `index`.
 std::string_view routine_name(const Call& call);
 std::string_view operand_name(const Call& call, std::size_t index);
@@ -30,6 +33,8 @@ std::string_view operand_name(const Call& call, std::size_t index);
 /// Operand `index` must have this size, and this type.
 void require_size(const Call& call, std::size_t index, Index rows, Index cols);
 void require_type(const Call& call, std::size_t index, Type type);
+/// The first operand must be a triangular matrix of this order.
+void require_triangular(const Call& call, Index order);
 
 void check_level12(const Call& call);
 void check_level3(Call& call);

@@ -61,6 +61,10 @@ Number divide(Builder& builder, const Number& a, const Number& b) {
 
 Value is_zero(const Number& a) { return a.complex() ? equal(a.re, 0) && equal(a.im, 0) : equal(a.re, 0); }
 
+Value largest_part(const Number& a) {
+  return a.complex() ? max(call("fabs", {a.re}), call("fabs", {a.im})) : call("fabs", {a.re});
+}
+
 Number choose(const Value& condition, const Number& a, const Number& b) {
   Number chosen{choose(condition, a.re, b.re)};
   if (a.complex() || b.complex()) chosen.im = choose(condition, imaginary(a), imaginary(b));
@@ -90,6 +94,12 @@ Number var(Builder& builder, std::string_view name, const Number& initial) {
   if (!initial.complex()) return {builder.var(name, initial.re)};
   return {builder.var(std::string(name) + "_re", initial.re),
           builder.var(std::string(name) + "_im", initial.im)};
+}
+
+Numbers zeroed_vars(Builder& builder, std::string_view name, Type type, int count, int width) {
+  Numbers numbers;
+  for (int index = 0; index < count; ++index) numbers.push_back(var(builder, name, filled(type, 0, width)));
+  return numbers;
 }
 
 void assign(Builder& builder, const Number& target, const Number& value) {

@@ -40,6 +40,8 @@ Number scaled(const Number& factor, const Number& x);
 /// a / b, with no overflow or underflow that the quotient does not have.
 Number divide(Builder& builder, const Number& a, const Number& b);
 Value is_zero(const Number& a);
+/// The larger of |re| and |im|.
+Value largest_part(const Number& a);
 
 Number choose(const Value& condition, const Number& a, const Number& b);
 Number lanes(const Number& a, int first, int count);
@@ -47,6 +49,8 @@ Number join(const Numbers& parts);
 
 Number let(Builder& builder, std::string_view name, const Number& value);
 Number var(Builder& builder, std::string_view name, const Number& initial);
+/// `count` variables of `width` lanes, which start at zero.
+Numbers zeroed_vars(Builder& builder, std::string_view name, Type type, int count, int width = 1);
 void assign(Builder& builder, const Number& target, const Number& value);
 void add_to(Builder& builder, const Number& target, const Number& value);
 

@@ -170,6 +170,17 @@ void transpose_in_local_memory(const Operand& a, const Operand& b, const Walk& w
 
 }  // namespace
 
+std::vector<Operand> operands_of(Builder& builder, Operation operation, std::span<const Form> forms,
+                                 const Value& item) {
+  std::vector<Operand> operands;
+  for (int slot = 0; slot < static_cast<int>(info(operation).operand_count()); ++slot) {
+    const OperandRole& role = info(operation).roles.at(slot);
+    operands.emplace_back(builder, std::string(role.name), slot, forms[slot], role.access != Access::read,
+                          item);
+  }
+  return operands;
+}
+
 Number weighted(const Number& factor, const Number& term) {
   return scaled(factor, term).map([&](const Value& part) { return choose(is_zero(factor), 0, part); });
 }
@@ -180,12 +191,7 @@ void generate(Builder& builder, const VectorMapSpec& spec) {
   builder.plan_registers_for(spec.walk.resident_groups);
   const auto [part, item] =
       split_number(builder, builder.group(), builder.integer("parts", 0), "part", "item");
-  std::vector<Operand> operands;
-  for (int slot = 0; slot < static_cast<int>(operation.operand_count()); ++slot) {
-    const OperandRole& role = operation.roles.at(slot);
-    operands.emplace_back(builder, std::string(role.name), slot, spec.forms.at(slot),
-                          role.access != Access::read, item);
-  }
+  std::vector<Operand> operands = operands_of(builder, spec.operation, spec.forms, item);
   const Formula formula = formula_of(builder, spec, operands, item);
   if (spec.operation == Operation::rotm) operands.pop_back();
 

@@ -1,6 +1,8 @@
 // The map family: kernels in which every output element depends on a few inputs.
 #pragma once
 
+#include <span>
+
 #include "kernels/walk.hpp"
 
 namespace kiln {
@@ -47,6 +49,10 @@ struct RotationSpec {
   std::array<Form, 5> forms{};
 };
 void generate(Builder& builder, const RotationSpec& spec);
+
+/// The operation's operands under their own names, at batch item `item`.
+std::vector<Operand> operands_of(Builder& builder, Operation operation, std::span<const Form> forms,
+                                 const Value& item);
 
 /// factor * term, but zero for a factor of zero, whatever the term holds.
 Number weighted(const Number& factor, const Number& term);

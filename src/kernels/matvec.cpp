@@ -7,8 +7,6 @@
 namespace kiln {
 namespace {
 
-constexpr bool is_mirrored(Product product) { return product >= Product::symmetric; }
-
 struct Position {
   Value block;
   Value part;
@@ -55,7 +53,7 @@ class Matvec {
     const Range reached = rows_reached(a_.transposed(), rows);
     const auto [lane, team] = split_number(builder_, builder_.item(), walk_.lanes, "lane", "team");
     const Values starts = item_rows(builder_, walk_, rows.begin, lane);
-    const Numbers sums = zeros("sum", walk_.runs, walk_.run);
+    const Numbers sums = zeroed_vars(builder_, "sum", type_, walk_.runs, walk_.run);
     std::optional<GroupSums> across;
     Numbers beside;
     if (column_sums_) {
@@ -70,7 +68,7 @@ class Matvec {
         [&, lane = lane, team = team](const Value& col) {
           Value plain = a_.is_plain({rows.begin, col, walk_.rows(), walk_.cols()});
           if (across) plain = plain && (rows.end <= col || col + walk_.cols() <= rows.begin);
-          const Numbers dots = zeros("column_sum", across ? walk_.columns : 0, 1);
+          const Numbers dots = zeroed_vars(builder_, "column_sum", type_, across ? walk_.columns : 0);
           visit_tile(a_, starts, item_columns(builder_, walk_, col, team), walk_.run, plain,
                      [&](const std::vector<Run>& runs) {
                        Numbers above;
@@ -107,7 +105,7 @@ class Matvec {
     for (Value& col : cols) col = builder_.let("col", min(col, a_.cols() - 1));
     const GroupSums across(builder_, type_, walk_.cols(), walk_.lanes);
     const Builder::Body finish = output_.prepare(across, first);
-    const Numbers sums = zeros("sum", walk_.columns, walk_.run);
+    const Numbers sums = zeroed_vars(builder_, "sum", type_, walk_.columns, walk_.run);
     if (spec_.a.banded && walk_.columns == 1 && walk_.run == 1) {
       add_band(sums[0], cols[0], lane);
     } else {
@@ -175,12 +173,6 @@ class Matvec {
     const Value length = builder_.let("share", divide_up(steps, parts * turns) * step);
     const Value begin = builder_.let("share_begin", all.begin + (turn * parts + at_.part) * length);
     return {begin, builder_.let("share_end", min(begin + length, all.end))};
-  }
-
-  [[nodiscard]] Numbers zeros(std::string_view name, int count, int width) const {
-    Numbers sums;
-    for (int index = 0; index < count; ++index) sums.push_back(var(builder_, name, filled(type_, 0, width)));
-    return sums;
   }
 
   /// The run as it counts towards the sum of its column.
@@ -252,8 +244,9 @@ class Matvec {
   /// Returns the sums of the columns, if they are wanted.
   [[nodiscard]] Numbers sweep(const Range& rows, const Value& col, int count, bool wants_dots,
                               const VisitRuns& visit) const {
-    Numbers dots = zeros("column_sum", wants_dots ? count : 0, 1);
-    const Numbers wide = zeros("wide_sum", wants_dots && walk_.run > 1 ? count : 0, walk_.run);
+    Numbers dots = zeroed_vars(builder_, "column_sum", type_, wants_dots ? count : 0);
+    const Numbers wide =
+        zeroed_vars(builder_, "wide_sum", type_, wants_dots && walk_.run > 1 ? count : 0, walk_.run);
     sweep_columns(
         a_, rows, col, count, walk_.run, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
           if (visit) visit(runs);

@@ -12,6 +12,8 @@ enum class Product : std::uint8_t {
   hermitian,
 };
 
+constexpr bool is_mirrored(Product product) { return product >= Product::symmetric; }
+
 /// The output of a product: alpha sums + beta y.
 struct MatvecOutput {
   Form y;

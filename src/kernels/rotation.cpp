@@ -11,10 +11,6 @@ using Operands = std::vector<Operand>;
 
 Value magnitude(const Value& value) { return call("fabs", {value}); }
 
-Value largest_part(const Number& a) {
-  return a.complex() ? max(magnitude(a.re), magnitude(a.im)) : magnitude(a.re);
-}
-
 Value squared(const Number& a) { return a.complex() ? a.re * a.re + a.im * a.im : a.re * a.re; }
 
 Number over(const Number& a, const Value& divisor) {
@@ -122,15 +118,9 @@ void modified_rotation(Builder& builder, const Operands& operands) {
 }  // namespace
 
 void generate(Builder& builder, const RotationSpec& spec) {
-  const OperationInfo& operation = info(spec.operation);
-  builder.start("map_" + std::string(operation.name), 1);
-  const Value item = builder.let("item", builder.group());
-  Operands operands;
-  for (int slot = 0; slot < static_cast<int>(operation.operand_count()); ++slot) {
-    const OperandRole& role = operation.roles.at(slot);
-    operands.emplace_back(builder, std::string(role.name), slot, spec.forms.at(slot),
-                          role.access != Access::read, item);
-  }
+  builder.start("map_" + std::string(info(spec.operation).name), 1);
+  const Operands operands =
+      operands_of(builder, spec.operation, spec.forms, builder.let("item", builder.group()));
   (spec.operation == Operation::rotg ? plane_rotation : modified_rotation)(builder, operands);
 }
 

@@ -204,8 +204,7 @@ class BlockSolve {
     const Base base = diagonal.re.base();
     const auto power = [&](int exponent) { return Value::real(std::ldexp(1.0, exponent), base); };
     const int limit = base == Base::f64 ? 1000 : 100;
-    const Value size = diagonal.complex() ? max(call("fabs", {diagonal.re}), call("fabs", {diagonal.im}))
-                                          : call("fabs", {diagonal.re});
+    const Value size = largest_part(diagonal);
     const Number scale{builder_.let(
         "scale", choose(size < power(-limit), power(60), choose(size > power(limit), power(-60), power(0))))};
     const Number reciprocal =

@@ -74,12 +74,6 @@ Values item_columns(Builder& builder, const Walk& walk, const Value& first, cons
 void visit_tile(const Operand& matrix, const Values& rows, const Values& cols, int run, const Value& plain,
                 const VisitRuns& visit);
 
-/// Half-open bounds on an index.
-struct Range {
-  Value begin;
-  Value end;
-};
-
 /// The rows in which the columns `cols` have any element, mirrored ones included.
 Range rows_reached(const Operand& matrix, const Range& cols);
 

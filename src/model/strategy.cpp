@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 #include "kiln/error.hpp"
 #include "model/text.hpp"
 
@@ -33,9 +31,8 @@ void read_sizes(std::string_view word, std::string_view text, std::initializer_l
   if (sizes.size() != fields.size()) throw refuse();
   auto size = sizes.begin();
   for (std::uint16_t* field : fields) {
-    const auto [end, error] = std::from_chars(size->begin(), size->end(), *field);
-    if (error != std::errc{} || end != size->end() || *field == 0 || *field > largest_size) throw refuse();
-    ++size;
+    *field = parse_number<std::uint16_t>(*size++).value_or(0);
+    if (*field == 0 || *field > largest_size) throw refuse();
   }
 }
 
@@ -63,6 +60,13 @@ void read_word(Strategy& strategy, std::string_view word) {
 }
 
 }  // namespace
+
+Strategy sized_strategy(Family family, Pipeline pipeline, std::array<int, 3> tile, std::array<int, 2> item,
+                        int vector, int stages) {
+  const auto size = [](int value) { return static_cast<std::uint16_t>(value); };
+  return {family,        pipeline,      Multiply::add, false,        size(tile[0]), size(tile[1]),
+          size(tile[2]), size(item[0]), size(item[1]), size(vector), size(stages)};
+}
 
 std::string to_string(const Strategy& strategy) {
   std::string text = fmt::format("{}:{}", name_of(strategy.family), name_of(strategy.pipeline));

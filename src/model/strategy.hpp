@@ -47,6 +47,9 @@ struct Strategy {
   bool operator==(const Strategy&) const = default;
 };
 
+Strategy sized_strategy(Family family, Pipeline pipeline, std::array<int, 3> tile, std::array<int, 2> item,
+                        int vector = 1, int stages = 1);
+
 inline constexpr std::array<std::string_view, 5> family_names{"map", "reduce", "matvec", "matmul",
                                                               "trisolve"};
 inline constexpr std::array<std::string_view, 5> pipeline_names{"direct", "staged", "panels", "image",

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -17,6 +19,14 @@ inline std::vector<std::string_view> split(std::string_view text, std::string_vi
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return words;
+}
+
+/// Empty unless all of `text` is a number that the type holds.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
 /// Without their endings, which may be those of any system.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 #include <string_view>
 
@@ -53,6 +54,11 @@ constexpr Integer ceil_div(Integer value, std::type_identity_t<Integer> divisor)
 template <class Integer>
 constexpr Integer round_up(Integer value, std::type_identity_t<Integer> multiple) {
   return ceil_div(value, multiple) * multiple;
+}
+
+/// The least power of two that is at least `value`, within the bounds.
+constexpr int power_of_two(Index value, int least, int most) {
+  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<Index>(value, least, most))));
 }
 
 }  // namespace kiln

@@ -161,8 +161,7 @@ View View::block(Index row, Index col, Index block_rows, Index block_cols) const
   const bool above = col >= row + block_rows;
   const bool below = row >= col + block_cols;
   if (outside != Outside::zero && row != col && ((above && upper == 0) || (below && lower == 0))) {
-    const View image = block(col, row, block_cols, block_rows).transposed();
-    return outside == Outside::conjugate_mirror ? image.conjugated() : image;
+    return mirror_image(block(col, row, block_cols, block_rows), outside == Outside::conjugate_mirror);
   }
   View view = *this;
   view.offset = address(*this, row, col);

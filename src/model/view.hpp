@@ -1,6 +1,7 @@
 // What the host needs to know about a view.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 
@@ -20,6 +21,22 @@ constexpr bool is_banded(const View& view) {
 }
 /// Every element is stored, and means what it says.
 constexpr bool is_general(const View& view) { return !is_banded(view) && view.diagonal == Diagonal::stored; }
+/// Some diagonals are zero.
+constexpr bool has_zeros(const View& view) { return is_banded(view) && view.outside == Outside::zero; }
+
+/// The main diagonal is one edge of the stored ones.
+constexpr bool is_triangle(const View& view) { return std::min(view.lower, view.upper) == 0; }
+
+/// A mirror, or a diagonal that is not as stored. A block must then lie on the diagonal or to one side of it.
+constexpr bool has_diagonal_rule(const View& view) {
+  return view.outside != Outside::zero || view.diagonal != Diagonal::stored;
+}
+
+/// The transpose, conjugated if `hermitian`.
+inline View mirror_image(const View& view, bool hermitian) {
+  return hermitian ? view.transposed().conjugated() : view.transposed();
+}
+
 constexpr bool is_stored(const View& view, Index row, Index col) {
   return -view.lower <= col - row && col - row <= view.upper;
 }

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "kiln/error.hpp"
@@ -19,9 +18,8 @@ SizeRange parse_range(std::string_view word, std::string_view name) {
     return Error(Fault::value, fmt::format("'{0}' is not {1}=SIZE, {1}=LOW..HIGH or {1}=LOW..", word, name));
   };
   const auto size = [&](std::string_view text) {
-    Index value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    if (error != std::errc{} || end != text.end() || value < 1 || value >= SizeRange::open) throw refusal();
+    const Index value = parse_number<Index>(text).value_or(0);
+    if (value < 1 || value >= SizeRange::open) throw refusal();
     return value;
   };
   if (!word.starts_with(std::string(name) + '=')) throw refusal();

@@ -4,8 +4,9 @@
 #include <fmt/core.h>
 
 #include <cctype>
-#include <cstdlib>
 #include <tuple>
+
+#include "runtime/settings.hpp"
 
 namespace kiln {
 namespace {
@@ -75,8 +76,7 @@ std::vector<cl_device_id> all_devices() {
 }
 
 cl_device_id select_device(std::string_view wanted) {
-  const char* preset = std::getenv("KILN_DEVICE");
-  if (wanted.empty() && preset != nullptr) wanted = preset;
+  if (wanted.empty()) wanted = variable("KILN_DEVICE");
   const std::vector<cl_device_id> devices = all_devices();
   cl_device_id best = nullptr;
   std::string known;

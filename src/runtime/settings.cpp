@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 
 #include "kiln/error.hpp"
+#include "model/text.hpp"
 
 namespace kiln {
 
@@ -18,12 +18,8 @@ std::string_view variable(const char* name) {
 std::optional<Index> megabytes(const char* name) {
   const std::string_view text = variable(name);
   if (text.empty()) return std::nullopt;
-  std::uint32_t count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc{} || end != text.end()) {
-    throw Error(Fault::value, fmt::format("{} is '{}', which is not a whole number of MiB", name, text));
-  }
-  return Index{count} << 20;
+  if (const auto count = parse_number<std::uint32_t>(text)) return Index{*count} << 20;
+  throw Error(Fault::value, fmt::format("{} is '{}', which is not a whole number of MiB", name, text));
 }
 
 namespace {

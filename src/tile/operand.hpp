@@ -6,6 +6,12 @@
 
 namespace kiln {
 
+/// Half-open bounds on an index.
+struct Range {
+  Value begin;
+  Value end;
+};
+
 /// A rectangle of a matrix. It may reach past the matrix's far edges.
 struct Region {
   Value row;

@@ -56,10 +56,7 @@ class Ring {
 };
 
 Pointer tensor_maps(Builder& builder, bool writable) {
-  const Pointer buffer =
-      builder.buffer({Binding::Source::buffer, view_helper, Base::u32, 1, "maps_buffer"}, writable);
-  return builder.advance(
-      "maps", buffer, builder.parameter({Binding::Source::offset, view_helper, Base::i64, 1, "maps_offset"}));
+  return Operand(builder, "maps", view_helper, {.type = Type::u32}, writable).array().pointer();
 }
 
 Value map_address(const Pointer& maps, ViewSlot factor) {

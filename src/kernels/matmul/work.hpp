@@ -5,11 +5,6 @@
 
 namespace kiln::matmul {
 
-struct Range {
-  Value begin;
-  Value end;
-};
-
 /// The values of K within `range` for which neither factor is zero all over `region` of c.
 Range nonzero_range(Builder& builder, const Region& region, const Range& range);
 

@@ -21,9 +21,10 @@ class Solver {
         inverses_(Array::allocate(builder, "inverses", Space::local, type_, s_.tile_k)),
         my_row_(builder.let("my_row", builder.item() / (s_.tile_n / s_.item_n) * s_.item_m)),
         my_col_(builder.let("my_col", builder.item() % (s_.tile_n / s_.item_n) * s_.item_n)),
-        strip_in_flight_(variables("in_flight", s_.tile_m * s_.tile_k / builder.group_size(), 1)),
+        strip_in_flight_(
+            zeroed_vars(builder, "in_flight", type_, s_.tile_m * s_.tile_k / builder.group_size())),
         inverse_in_flight_(var(builder, "next_inverse", filled(type_, 0))),
-        x_(variables("x", s_.item_m, s_.item_n)) {}
+        x_(zeroed_vars(builder, "x", type_, s_.item_m, s_.item_n)) {}
 
   void solve() const {
     fetch_strip(0);
@@ -47,13 +48,6 @@ class Solver {
   }
 
  private:
-  Numbers variables(std::string_view name, int count, int width) const {
-    Numbers numbers;
-    for (int index = 0; index < count; ++index)
-      numbers.push_back(var(builder_, name, filled(type_, 0, width)));
-    return numbers;
-  }
-
   void load_sides() const {
     const Value col = builder_.let("col", system_.col + my_col_);
     const auto by_blocks = [&] {

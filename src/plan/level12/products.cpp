@@ -23,7 +23,7 @@ struct Problem {
   Index terms = 0;  // The most that one output has.
   Index batch = 1;
 
-  [[nodiscard]] bool mirrored() const { return product >= Product::symmetric; }
+  [[nodiscard]] bool mirrored() const { return is_mirrored(product); }
   [[nodiscard]] bool is_band() const { return terms < std::max(a.rows, a.cols) && is_banded(a); }
   [[nodiscard]] Index bytes() const { return outputs * terms * batch * bytes_of(a.type); }
 };
@@ -40,12 +40,11 @@ Problem problem_of(const Device& device, View a, const View& x, Index batch) {
   const bool hermitian = a.outside == Outside::conjugate_mirror;
   const bool mirrored = a.outside != Outside::zero && is_banded(a);
   // A mirrored matrix is its own transpose, up to conjugation.
-  const auto turned = [&] { return hermitian ? a.transposed().conjugated() : a.transposed(); };
-  if (mirrored && lies_by_rows(a)) a = turned();
+  if (mirrored && lies_by_rows(a)) a = mirror_image(a, hermitian);
   const bool narrow = is_banded(a) && diagonals(a) <= (device.cpu ? 8 : 40);
   // One launch that reads a small triangle twice beats two launches.
   const bool small = a.rows * batch <= (device.cpu ? 32 : 1024);
-  if (mirrored && (narrow || small)) return as_dot_products(turned(), x, batch);
+  if (mirrored && (narrow || small)) return as_dot_products(mirror_image(a, hermitian), x, batch);
   if (narrow || lies_by_rows(a)) return as_dot_products(a, x, batch);
   Problem problem{Product::by_rows, a, x, a.rows, std::clamp<Index>(diagonals(a), 1, a.cols), batch};
   if (mirrored) problem.product = hermitian ? Product::hermitian : Product::symmetric;

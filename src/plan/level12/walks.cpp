@@ -163,10 +163,6 @@ int cpu_run(const Device& device, Type type, Index length) {
   return static_cast<int>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<Index>(length, 1, lanes))));
 }
 
-int power_of_two(Index value, int least, int most) {
-  return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<Index>(value, least, most))));
-}
-
 Form walked_form(const View& view, const Walk& walk) {
   if (walk.panels() && walk.run == 1 && view.cols == 1) return strided_form(view);
   return form_of(view, walk.panels() ? 1 : walk.run);

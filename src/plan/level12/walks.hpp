@@ -1,9 +1,9 @@
 // The strategies that the map, reduce and matvec families share.
 //
-//   direct tile=MxNx1 item=mxn vector=v   A group of M/m by N/n work-items takes M rows by N columns in a
-//   step. panels tile=MxNxK item=vxn vector=v   One CPU thread takes M rows of N columns, n columns at a
-//   time. In a
-//                                         vector it takes M times K elements.
+//   direct tile=MxNx1 item=mxn vector=v
+//     A group of M/m by N/n work-items takes M rows by N columns in a step.
+//   panels tile=MxNxK item=vxn vector=v
+//     One CPU thread takes M rows of N columns, n columns at a time. In a vector it takes M times K elements.
 //
 // Rows are the direction that is contiguous in memory.
 #pragma once
@@ -42,9 +42,6 @@ Strategy choose_walk(Planner& planner, const WalkProblem& problem);
 int aligned_run(std::span<const View> views, bool is_vector = false);
 /// The lanes of the CPU's vectors, but no more than fit in `length` elements.
 int cpu_run(const Device& device, Type type, Index length = max_extent);
-/// The least power of two that is at least `value`, within the bounds.
-int power_of_two(Index value, int least, int most);
-
 /// The form of a matrix or vector that `walk` loads by runs.
 Form walked_form(const View& view, const Walk& walk);
 /// The form of an operand that is read one element at a time. One kernel then serves every stride.

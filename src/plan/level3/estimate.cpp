@@ -25,7 +25,6 @@ double whole(double value) { return real(static_cast<Index>(value)); }
 double parts(double extent, double size) { return whole((extent - 0.5) / size) + 1; }
 
 bool suits_tensor_cores(const View& view) { return !is_16_bit(view.type) || form_of(view, 8).aligned > 1; }
-bool is_triangular(const View& view) { return is_banded(view) && view.outside == Outside::zero; }
 
 }  // namespace
 
@@ -47,7 +46,7 @@ Estimator::Estimator(const Planner& planner, const Product& product)
       batch_(real(product.batch())),
       units_(device_.compute_units),
       scratch_(real(planner.scratch_left())),
-      triangular_factor_(is_triangular(product.a) || is_triangular(product.b)),
+      triangular_factor_(has_zeros(product.a) || has_zeros(product.b)),
       triangular_result_(is_banded(product.c)),
       a_aligned_(suits_tensor_cores(product.a)),
       b_aligned_(suits_tensor_cores(product.b)) {}

@@ -53,14 +53,11 @@ void plan_gemm(Planner& planner, const Call& call) {
 void plan_rank2k(Planner& planner, const Call& call) {
   const View& c = call.operands[2];
   const bool hermitian = c.outside == Outside::conjugate_mirror;
-  const auto mirrored = [&](const View& view) {
-    return hermitian ? view.transposed().conjugated() : view.transposed();
-  };
   const View& a = call.operands[0];
   const View& b = call.operands[1];
-  plan_sum(
-      planner, {call.alpha, a, b, call.beta, c},
-      {hermitian ? std::conj(call.alpha.value) : call.alpha.value, mirrored(b), mirrored(a), call.beta, c});
+  plan_sum(planner, {call.alpha, a, b, call.beta, c},
+           {hermitian ? std::conj(call.alpha.value) : call.alpha.value, mirror_image(b, hermitian),
+            mirror_image(a, hermitian), call.beta, c});
 }
 
 }  // namespace kiln

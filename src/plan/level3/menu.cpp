@@ -9,12 +9,6 @@ namespace {
 
 using Strategies = std::vector<Strategy>;
 
-Strategy sized(Pipeline pipeline, std::array<int, 3> tile, std::array<int, 2> item, int vector, int stages) {
-  const auto size = [](int value) { return static_cast<std::uint16_t>(value); };
-  return {Family::matmul, pipeline,      Multiply::add, false,        size(tile[0]), size(tile[1]),
-          size(tile[2]),  size(item[0]), size(item[1]), size(vector), size(stages)};
-}
-
 void add(Strategies& list, std::initializer_list<std::string_view> lines) {
   for (const std::string_view line : lines) list.push_back(parse_strategy(line));
 }
@@ -67,10 +61,10 @@ void add_portable(Strategies& list, Type type) {
          "staged tile=32x16x16 item=2x2 vector=2 stages=2"});
   }
   const int texel = widest_run(type);
-  list.push_back(sized(Pipeline::staged, {64, 8, 16}, {4, 2}, texel, 2));
-  list.push_back(sized(Pipeline::staged, {8, 64, 16}, {4, 2}, texel, 2));
+  list.push_back(sized_strategy(Family::matmul, Pipeline::staged, {64, 8, 16}, {4, 2}, texel, 2));
+  list.push_back(sized_strategy(Family::matmul, Pipeline::staged, {8, 64, 16}, {4, 2}, texel, 2));
   add(list, {"staged tile=16x16x16 item=4x2 vector=2", "direct tile=8x8x4 item=2x2 vector=2 stages=8"});
-  list.push_back(sized(Pipeline::image, {32, 32, 4}, {4, 4}, texel, 1));
+  list.push_back(sized_strategy(Family::matmul, Pipeline::image, {32, 32, 4}, {4, 4}, texel, 1));
   add(list, {"direct tile=2x2x2 item=2x2"});
 }
 
@@ -91,8 +85,9 @@ Strategies cpu_menu(Type type, int vector_bytes) {
     for (int height = registers / 6; height >= 1; height /= 2) {
       const int cols = std::min(registers / height, height == 1 ? 12 : 8);
       const int rows = std::max(1024 / bytes_of(type) / shrink, height * vector);
-      list.push_back(sized(Pipeline::panels, {rows, 85 * 12 / cols * cols, 384 / shrink},
-                           {height * vector, cols}, vector, 1));
+      list.push_back(sized_strategy(Family::matmul, Pipeline::panels,
+                                    {rows, 85 * 12 / cols * cols, 384 / shrink}, {height * vector, cols},
+                                    vector, 1));
     }
   }
   add_portable(list, type);

@@ -6,10 +6,6 @@
 namespace kiln {
 namespace {
 
-bool has_diagonal_rule(const View& view) {
-  return view.outside != Outside::zero || view.diagonal != Diagonal::stored;
-}
-
 Index half_of(Index extent) {
   const Index granule = extent > 2048 ? 256 : smallest_part;
   return round_up(extent / 2, granule);
@@ -31,7 +27,6 @@ void plan_parts(Planner& planner, const Product& product, const Strategy& strate
       k > smallest_part && (too_deep || k > 2 * std::max(m, n) || std::max(m, n) <= smallest_part);
   const Index longest = cut_k ? k : std::max(m, n);
   const Index cut = half_of(longest);
-  // A block of a view with a rule for its diagonal must lie on the diagonal or to one side of it.
   const bool all =
       has_diagonal_rule(product.a) || has_diagonal_rule(product.b) || has_diagonal_rule(product.c);
   const Index row_step = all || (!cut_k && m == longest) ? cut : m;

@@ -176,9 +176,8 @@ bool Route::fits(const Planner& planner, const Product& product) const {
 bool Route::can_fit(const Planner& planner, const Product& product) const {
   if (fits(planner, product)) return true;
   // Cutting through a mirror or a special diagonal cuts K as well.
-  const bool tied = product.a.outside != Outside::zero || product.a.diagonal != Diagonal::stored ||
-                    product.b.outside != Outside::zero || product.b.diagonal != Diagonal::stored;
-  if (tied && !product.can_accumulate()) return false;
+  if ((has_diagonal_rule(product.a) || has_diagonal_rule(product.b)) && !product.can_accumulate())
+    return false;
   Product smallest = product;
   smallest.c.rows = std::min(product.m(), smallest_part);
   smallest.c.cols = std::min(product.n(), smallest_part);

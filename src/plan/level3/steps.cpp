@@ -126,12 +126,9 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
   integers[integer_a_upper] = zero_beyond(product.a, product.a.upper, product.k());
   integers[integer_b_lower] = zero_beyond(product.b, product.b.lower, product.n());
   integers[integer_b_upper] = zero_beyond(product.b, product.b.upper, product.k());
-  const auto is_triangular = [](const View& view) {
-    return is_banded(view) && view.outside == Outside::zero;
-  };
-  const View& uneven = is_triangular(product.b) ? product.b : product.a;
-  if (is_triangular(product.b)) integers[integer_order] |= order_by_cols;
-  if (is_triangular(uneven) && uneven.upper < uneven.lower) integers[integer_order] |= order_backwards;
+  const View& uneven = has_zeros(product.b) ? product.b : product.a;
+  if (has_zeros(product.b)) integers[integer_order] |= order_by_cols;
+  if (has_zeros(uneven) && uneven.upper < uneven.lower) integers[integer_order] |= order_backwards;
 
   Index groups = ceil_div(works, spec.tiles_per_group());
   View helper = factors.maps;
@@ -139,7 +136,7 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
     // Drivers hand a thread several groups at a time, so there are more groups than threads.
     groups = works == 1 ? 1 : Index{8} * device.compute_units;
     helper = planner.counters(1);
-  } else if (strategy.pipeline == Pipeline::hopper && !is_triangular(uneven) && !is_banded(product.c)) {
+  } else if (strategy.pipeline == Pipeline::hopper && !has_zeros(uneven) && !is_banded(product.c)) {
     groups = std::min<Index>(works, device.compute_units);
   }
   planner.launch(

@@ -5,13 +5,6 @@
 namespace kiln {
 namespace {
 
-Strategy solver(Pipeline pipeline, int tile_m, int tile_n, int tile_k, int item_m, int item_n,
-                int vector = 1) {
-  const auto size = [](int value) { return static_cast<std::uint16_t>(value); };
-  return {Family::trisolve, pipeline,     Multiply::add, false,        size(tile_m),
-          size(tile_n),     size(tile_k), size(item_m),  size(item_n), size(vector)};
-}
-
 std::string objection(const Device& device, const TrisolveSpec& spec) {
   const Strategy& s = spec.strategy;
   const Type type = arithmetic_type(spec.b.type);
@@ -45,30 +38,28 @@ std::string objection(const Device& device, const TrisolveSpec& spec) {
 /// From the most preferred to the least demanding.
 std::vector<Strategy> defaults(const Device& device, Pipeline pipeline, const View& b) {
   const Type type = arithmetic_type(b.type);
-  const auto covering = [](Index extent, int least, int most) {
-    return static_cast<int>(std::clamp<Index>(
-        static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(extent))), least, most));
-  };
   std::vector<Strategy> list;
   if (pipeline == Pipeline::panels) {
     const int vector = device.vector_bytes / bytes_of(real_type(type));
     const int cols = b.cols > vector && !is_complex(type) ? 2 * vector : vector;
     for (int rows = 128; rows >= 16; rows /= 2)
-      list.push_back(solver(pipeline, rows, cols, 1, device.vector_bytes == 64 ? 8 : 4, cols, vector));
+      list.push_back(sized_strategy(Family::trisolve, pipeline, {rows, cols, 1},
+                                    {device.vector_bytes == 64 ? 8 : 4, cols}, vector));
     return list;
   }
   // Narrow groups finish sooner, as long as there is a compute unit for each.
-  const int cols =
-      std::min(covering(b.cols, 8, 32), covering(ceil_div(b.cols * b.count, device.compute_units), 8, 32));
-  for (int rows = covering(b.rows, 8, is_double(type) ? 128 : 256); rows >= 8; rows /= 2) {
+  const int cols = std::min(power_of_two(b.cols, 8, 32),
+                            power_of_two(ceil_div(b.cols * b.count, device.compute_units), 8, 32));
+  for (int rows = power_of_two(b.rows, 8, is_double(type) ? 128 : 256); rows >= 8; rows /= 2) {
     // Up to 256 work-items. With only one strip, all but those that solve it are idle, so there are fewer.
     const int elements = std::max(rows * cols / 256, rows > 32 ? 4 : 8);
     const int item_cols = elements >= 16 && type != Type::f64 ? 4 : elements >= 8 ? 2 : 1;
     for (int step = std::min(rows, is_complex(type) ? 16 : 32); step >= 8; step /= 2) {
-      list.push_back(solver(pipeline, rows, cols, step, elements / item_cols, item_cols));
+      list.push_back(
+          sized_strategy(Family::trisolve, pipeline, {rows, cols, step}, {elements / item_cols, item_cols}));
     }
   }
-  list.push_back(solver(Pipeline::panels, 16, 1, 1, 4, 1));
+  list.push_back(sized_strategy(Family::trisolve, Pipeline::panels, {16, 1, 1}, {4, 1}));
   return list;
 }
 
@@ -79,11 +70,12 @@ std::vector<Strategy> candidates(const Device& device, const View& b) {
     for (const int item_rows : {4, 8}) {
       for (const int item_cols : {1, 2, 4}) {
         if (device.cpu)
-          list.push_back(
-              solver(Pipeline::panels, rows, item_cols * vector, 1, item_rows, item_cols * vector, vector));
+          list.push_back(sized_strategy(Family::trisolve, Pipeline::panels, {rows, item_cols * vector, 1},
+                                        {item_rows, item_cols * vector}, vector));
         for (int cols = 8; !device.cpu && cols <= 64; cols *= 2) {
           for (const int step : {8, 16, 32})
-            list.push_back(solver(Pipeline::staged, rows, cols, step, item_rows, item_cols));
+            list.push_back(sized_strategy(Family::trisolve, Pipeline::staged, {rows, cols, step},
+                                          {item_rows, item_cols}));
         }
       }
     }
