@@ -33,6 +33,12 @@ def log_of(program, **variables):
     return ended.stderr
 
 
+def compiled(source, folder):
+    library = folder / f"{source}.so"
+    subprocess.run(["cc", "-shared", "-fPIC", HERE / f"{source}.c", "-o", library], check=True)
+    return str(library)
+
+
 def device_products(log):
     return sum(line.startswith("dgemm ") for line in log.splitlines())
 
@@ -88,11 +94,27 @@ def test_without_a_device_the_host_takes_everything():
     ],
 )
 def test_the_host_finishes_what_a_failing_device_began(tmp_path, check, good_reads):
-    driver = tmp_path / "failing_driver.so"
-    subprocess.run(["cc", "-shared", "-fPIC", HERE / "failing_driver.c", "-o", driver], check=True)
     program = f"from scipy.linalg import blas\na, b = matrix(192, 192), matrix(192, 256)\n{check}"
     variables = {"KILN_OFFLOAD": "all", "KILN_OFFLOAD_MB": "1", "GOOD_READS": str(good_reads)}
-    assert "mm_ goes to the host" in log_of(program, LD_PRELOAD=str(driver), **variables)
+    assert "mm_ goes to the host" in log_of(program, LD_PRELOAD=compiled("failing_driver", tmp_path), **variables)
+
+
+def run_on_tiny_blas(folder, program):
+    prelude = f"""
+import ctypes, signal
+signal.alarm(100)
+blas = ctypes.CDLL({compiled("tiny_blas", folder)!r}, ctypes.RTLD_GLOBAL)
+def multiply(n):
+    a, c, one = (ctypes.c_double * n**2)(), (ctypes.c_double * n**2)(), ctypes.c_double(1)
+    ctypes.CDLL(None).cblas_dgemm(102, 111, 111, n, n, n, one, a, n, a, n, one, c, n)
+    assert c[0] == 1
+"""
+    ended = kiln_run(sys.executable, "-c", prelude + program)
+    assert ended.returncode == 0, ended.stderr
+
+
+def test_a_fortran_blas_built_on_cblas_can_be_timed(tmp_path):
+    run_on_tiny_blas(tmp_path, "multiply(600)")
 
 
 def test_the_programs_own_error_handler_still_hears():

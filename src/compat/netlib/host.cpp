@@ -37,6 +37,8 @@ KILN_API void cblas_xerbla(int position, const char* routine, const char* form, 
 namespace kiln::netlib {
 namespace {
 
+thread_local bool inside_host = false;
+
 const void* library_of(const void* address) {
   Dl_info place{};
   return dladdr(address, &place) != 0 ? place.dli_fbase : nullptr;
@@ -73,6 +75,14 @@ void* find_hidden(const char* symbol) {
 }
 
 void* find_in_system_blas(const char* symbol) { return find_in("libblas.so.3", 0, symbol); }
+
+void run_on_host(const Replay& replay, void* function) {
+  inside_host = true;
+  replay(function);
+  inside_host = false;
+}
+
+bool is_inside_host() { return inside_host; }
 
 bool is_driver_loaded() {
   // Every driver has this function, and so does the loader that this library is linked to.

@@ -12,6 +12,11 @@ void* find_hidden(const char* symbol);
 /// For a program that has no BLAS but this library: the system's, or null.
 void* find_in_system_blas(const char* symbol);
 
+/// One of a BLAS's two interfaces is often built on the other, so this call may come back to Kiln.
+void run_on_host(const Replay& replay, void* function);
+/// Whether this thread is in such a call, which has been judged already.
+bool is_inside_host();
+
 /// Whether anyone in this process has started OpenCL.
 bool is_driver_loaded();
 

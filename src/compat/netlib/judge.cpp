@@ -84,7 +84,7 @@ void Judge::record_device(const Work& work, double seconds) {
 double measure_host_rate(Type type) {
   using Gemm = void(const char*, const char*, const Word*, const Word*, const Word*, Pointer, Pointer,
                     const Word*, Pointer, const Word*, Pointer, void*, const Word*, std::size_t, std::size_t);
-  auto* gemm = reinterpret_cast<Gemm*>(find_hidden((blas_name(Routine::gemm, type) + "_").c_str()));
+  void* gemm = find_hidden((blas_name(Routine::gemm, type) + "_").c_str());
   if (gemm == nullptr) return 10e9;  // A CBLAS with no Fortran beneath it.
   std::complex<double> one;
   encode(type, 1, &one);
@@ -93,9 +93,11 @@ double measure_host_rate(Type type) {
     const auto elements = static_cast<std::size_t>(n * n);
     const std::vector<std::byte> factor(elements * bytes_of(type), std::byte{0x3f});  // Near 1 in any type.
     std::vector<std::byte> product(factor.size());
-    const double seconds = seconds_for([&] {
-      gemm("N", "N", &n, &n, &n, &one, factor.data(), &n, factor.data(), &n, &one, product.data(), &n, 1, 1);
-    });
+    const Replay multiply = [&](void* function) {
+      reinterpret_cast<Gemm*>(function)("N", "N", &n, &n, &n, &one, factor.data(), &n, factor.data(), &n,
+                                        &one, product.data(), &n, 1, 1);
+    };
+    const double seconds = seconds_for([&] { run_on_host(multiply, gemm); });
     best = std::max(best, flops_for_each_product(type) * std::pow(n, 3) / seconds);
     if (n > 64 && seconds > 1e-3) break;
   }

@@ -11,15 +11,6 @@
 namespace kiln::netlib {
 namespace {
 
-/// A CBLAS built on Fortran BLAS comes back here with a call that has been judged already.
-thread_local bool inside_host = false;
-
-void run_on_host(const Replay& replay, void* function) {
-  inside_host = true;
-  replay(function);
-  inside_host = false;
-}
-
 /// The host repeats the whole call, so what the device delivered before it failed is set aside meanwhile.
 void finish_on_host(const Replay& replay, void* function, const std::vector<Packing>& delivered) {
   Crew crew;
@@ -76,7 +67,7 @@ void serve(Entry& entry, const void* const* addresses, void* result, const Repla
   void* host = entry.host;
   // Levels 1 and 2 do less work on an element than it takes to move it.
   const bool never = offloader.mode() == Mode::off || (offloader.mode() != Mode::all && routine.level() < 3);
-  if (host != nullptr && (never || inside_host)) return replay(host);
+  if (host != nullptr && (never || is_inside_host())) return replay(host);
 
   const Signature list = signature(routine, entry.type, entry.interface);
   Arguments arguments{.routine = entry.routine, .type = entry.type};
