@@ -117,6 +117,10 @@ def test_a_fortran_blas_built_on_cblas_can_be_timed(tmp_path):
     run_on_tiny_blas(tmp_path, "multiply(600)")
 
 
+def test_a_blas_in_use_is_not_unloaded(tmp_path):
+    run_on_tiny_blas(tmp_path, "import _ctypes; multiply(2); _ctypes.dlclose(blas._handle); multiply(2)")
+
+
 def test_the_programs_own_error_handler_still_hears():
     program = """
 import numpy.linalg.lapack_lite as lapack

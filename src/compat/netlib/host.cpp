@@ -39,9 +39,10 @@ namespace {
 
 thread_local bool inside_host = false;
 
-const void* library_of(const void* address) {
+Dl_info library_of(const void* address) {
   Dl_info place{};
-  return dladdr(address, &place) != 0 ? place.dli_fbase : nullptr;
+  dladdr(address, &place);
+  return place;
 }
 
 /// A library that has the symbol stays open, so that the address stays good.
@@ -49,7 +50,9 @@ void* find_in(const char* library, int mode, const char* symbol) {
   void* handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL | mode);
   if (handle == nullptr) return nullptr;
   void* found = dlsym(handle, symbol);
-  if (found != nullptr && library_of(found) != library_of(reinterpret_cast<void*>(find_in))) return found;
+  if (found != nullptr &&
+      library_of(found).dli_fbase != library_of(reinterpret_cast<void*>(find_in)).dli_fbase)
+    return found;
   dlclose(handle);
   return nullptr;
 }
@@ -67,7 +70,10 @@ std::vector<std::string> loaded_libraries() {
 }  // namespace
 
 void* find_hidden(const char* symbol) {
-  if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
+  if (void* next = dlsym(RTLD_NEXT, symbol)) {
+    dlopen(library_of(next).dli_fname, RTLD_LAZY | RTLD_NOLOAD);  // Never closed, as in find_in.
+    return next;
+  }
   for (const std::string& library : loaded_libraries()) {
     if (void* found = find_in(library.c_str(), RTLD_NOLOAD, symbol)) return found;
   }

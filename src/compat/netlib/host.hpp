@@ -6,7 +6,7 @@
 namespace kiln::netlib {
 
 /// The definition of `symbol` that this library hides, even in a library that was opened privately, as
-/// Python's modules are. Null if there is none.
+/// Python's modules are. Null if there is none. Its library is kept loaded from then on.
 void* find_hidden(const char* symbol);
 
 /// For a program that has no BLAS but this library: the system's, or null.
