@@ -103,22 +103,28 @@ def run_on_tiny_blas(folder, program):
     prelude = f"""
 import ctypes, signal
 signal.alarm(100)
-blas = ctypes.CDLL({compiled("tiny_blas", folder)!r}, ctypes.RTLD_GLOBAL)
+def load():
+    return ctypes.CDLL({compiled("tiny_blas", folder)!r}, ctypes.RTLD_GLOBAL)
 def multiply(n):
     a, c, one = (ctypes.c_double * n**2)(), (ctypes.c_double * n**2)(), ctypes.c_double(1)
     ctypes.CDLL(None).cblas_dgemm(102, 111, 111, n, n, n, one, a, n, a, n, one, c, n)
-    assert c[0] == 1
+    return c[0]  # 1 from that BLAS, and 0 from the device.
 """
     ended = kiln_run(sys.executable, "-c", prelude + program)
     assert ended.returncode == 0, ended.stderr
 
 
 def test_a_fortran_blas_built_on_cblas_can_be_timed(tmp_path):
-    run_on_tiny_blas(tmp_path, "multiply(600)")
+    run_on_tiny_blas(tmp_path, "load(); assert multiply(600) == 1")
 
 
 def test_a_blas_in_use_is_not_unloaded(tmp_path):
-    run_on_tiny_blas(tmp_path, "import _ctypes; multiply(2); _ctypes.dlclose(blas._handle); multiply(2)")
+    program = "import _ctypes; blas = load(); multiply(2); _ctypes.dlclose(blas._handle); assert multiply(2) == 1"
+    run_on_tiny_blas(tmp_path, program)
+
+
+def test_a_blas_that_is_loaded_late_is_found(tmp_path):
+    run_on_tiny_blas(tmp_path, "assert multiply(2) == multiply(2) == 0; load(); assert multiply(2) == 1")
 
 
 def test_the_programs_own_error_handler_still_hears():

@@ -23,6 +23,8 @@ struct Entry {
   std::atomic<void*> host = nullptr;
   /// The same, if small calls may go straight to it.
   std::atomic<void*> shortcut = nullptr;
+  /// The load_count at the last search for it.
+  std::atomic<std::uint64_t> searched_at = 0;
 };
 
 /// Calls the given function with the program's own arguments.

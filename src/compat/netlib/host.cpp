@@ -80,6 +80,16 @@ void* find_hidden(const char* symbol) {
   return nullptr;
 }
 
+std::uint64_t load_count() {
+  std::uint64_t count = 0;
+  const auto read = [](dl_phdr_info* first, std::size_t, void* into) {
+    *static_cast<std::uint64_t*>(into) = first->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(read, &count);
+  return count;
+}
+
 void* find_in_system_blas(const char* symbol) { return find_in("libblas.so.3", 0, symbol); }
 
 void run_on_host(const Replay& replay, void* function) {

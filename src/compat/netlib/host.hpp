@@ -9,6 +9,9 @@ namespace kiln::netlib {
 /// Python's modules are. Null if there is none. Its library is kept loaded from then on.
 void* find_hidden(const char* symbol);
 
+/// How many libraries this process has ever loaded. While that stands still, what was not found stays so.
+std::uint64_t load_count();
+
 /// For a program that has no BLAS but this library: the system's, or null.
 void* find_in_system_blas(const char* symbol);
 

@@ -11,6 +11,19 @@
 namespace kiln::netlib {
 namespace {
 
+/// Null if the program has no other BLAS. A search visits every library, so only a new one warrants another.
+void* host_of(Entry& entry, Mode mode) {
+  if (void* host = entry.host) return host;
+  const std::uint64_t loads = load_count();
+  if (entry.searched_at == loads) return entry.host;  // Another thread may just have found it.
+  void* host = find_hidden(entry.symbol);
+  if (host == nullptr && mode == Mode::off) host = find_in_system_blas(entry.symbol);
+  entry.host = host;
+  if (mode != Mode::all) entry.shortcut = host;
+  entry.searched_at = loads;
+  return host;
+}
+
 /// The host repeats the whole call, so what the device delivered before it failed is set aside meanwhile.
 void finish_on_host(const Replay& replay, void* function, const std::vector<Packing>& delivered) {
   Crew crew;
@@ -58,13 +71,7 @@ double run_on_device(const Entry& entry, Arguments arguments, const Replay& repl
 void serve(Entry& entry, const void* const* addresses, void* result, const Replay& replay) {
   Offloader& offloader = Offloader::of_this_process();
   const RoutineInfo& routine = info(entry.routine);
-  if (entry.host == nullptr) {
-    entry.host = find_hidden(entry.symbol);
-    if (offloader.mode() == Mode::off && entry.host == nullptr)
-      entry.host = find_in_system_blas(entry.symbol);
-    if (offloader.mode() != Mode::all) entry.shortcut = entry.host.load();
-  }
-  void* host = entry.host;
+  void* host = host_of(entry, offloader.mode());
   // Levels 1 and 2 do less work on an element than it takes to move it.
   const bool never = offloader.mode() == Mode::off || (offloader.mode() != Mode::all && routine.level() < 3);
   if (host != nullptr && (never || is_inside_host())) return replay(host);
