@@ -153,6 +153,22 @@ TEST_F(Clblast, ParametersAreKeptAndChangeNoResult) {
   EXPECT_EQ(a.read(on_), (Values{3, 9}));
 }
 
+TEST_F(Clblast, ParametersOutliveExitHandlers) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static cl_device_id id;
+  id = inspect(on_).device;
+  const auto program = [] {
+    static const auto has_parameters = [](clblast::Precision precision) {
+      Parameters found;
+      return clblast::RetrieveParameters(id, "Xdot", precision, found) == success && found.contains("WGS1");
+    };
+    std::atexit([] { std::_Exit(has_parameters(clblast::Precision::kDouble) ? 0 : 1); });
+    has_parameters(clblast::Precision::kSingle);
+    std::exit(2);
+  };
+  EXPECT_EXIT(program(), ::testing::ExitedWithCode(0), "");
+}
+
 TEST_F(Clblast, FillCacheNeedsADevice) {
   EXPECT_EQ(clblast::FillCache(inspect(on_).device), success);
   EXPECT_NE(clblast::FillCache(nullptr), success);

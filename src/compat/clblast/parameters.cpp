@@ -8,12 +8,12 @@
 namespace kiln::compat::blast {
 namespace {
 
-/// Each kernel's parameters, with small values that would be legal in CLBlast. Null for an unknown kernel.
-const Parameters* nominal_parameters(const std::string& kernel) {
+/// Each kernel's parameters, with small values that would be legal in CLBlast.
+std::map<std::string, Parameters> nominal_parameters() {
   // clang-format off
-  static const Parameters direct{{"KWID", 1}, {"MDIMAD", 8}, {"MDIMCD", 8}, {"NDIMBD", 8}, {"NDIMCD", 8},
-                                 {"PADA", 1}, {"PADB", 1}, {"VWMD", 1}, {"VWND", 1}, {"WGD", 8}};
-  static const std::map<std::string, Parameters> kernels{
+  const Parameters direct{{"KWID", 1}, {"MDIMAD", 8}, {"MDIMCD", 8}, {"NDIMBD", 8}, {"NDIMCD", 8},
+                          {"PADA", 1}, {"PADB", 1}, {"VWMD", 1}, {"VWND", 1}, {"WGD", 8}};
+  return {
       {"Xaxpy", {{"VW", 1}, {"WGS", 64}, {"WPT", 1}}},
       {"Xdot", {{"WGS1", 64}, {"WGS2", 64}}},
       {"Xgemv", {{"WGS1", 64}, {"WPT1", 1}}},
@@ -34,12 +34,19 @@ const Parameters* nominal_parameters(const std::string& kernel) {
       {"Xconvgemm", direct},
   };
   // clang-format on
-  const auto found = kernels.find(kernel);
-  return found == kernels.end() ? nullptr : &found->second;
 }
 
-std::mutex overrides_mutex;
-std::map<std::tuple<cl_device_id, clblast::Precision, std::string>, Parameters> overrides;
+struct Registry {
+  const std::map<std::string, Parameters> nominal = nominal_parameters();
+  std::mutex mutex;
+  std::map<std::tuple<cl_device_id, clblast::Precision, std::string>, Parameters> current;
+};
+
+Registry& registry() {
+  // Never destroyed: a program may call from its exit handlers.
+  static Registry& instance = *new Registry;
+  return instance;
+}
 
 /// Calls `use` with the kernel's current parameters, and returns its status.
 template <class Use>
@@ -48,10 +55,10 @@ clblast::StatusCode with_parameters(cl_device_id device, const std::string& kern
   int status = CLBlastDatabaseError;
   const int failure = attempt([&] {
     query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE);
-    const Parameters* nominal = nominal_parameters(kernel);
-    if (nominal == nullptr) return;
-    const std::lock_guard lock(overrides_mutex);
-    status = use(overrides.try_emplace({device, precision, kernel}, *nominal).first->second);
+    const auto nominal = registry().nominal.find(kernel);
+    if (nominal == registry().nominal.end()) return;
+    const std::lock_guard lock(registry().mutex);
+    status = use(registry().current.try_emplace({device, precision, kernel}, nominal->second).first->second);
   });
   return static_cast<clblast::StatusCode>(failure != CLBlastSuccess ? failure : status);
 }
