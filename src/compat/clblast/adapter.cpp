@@ -16,8 +16,7 @@ OperandStatuses statuses_of(std::string_view operand) {
 /// Where CLBlast's reading of an argument is not that of BLAS.
 Arguments as_clblast_means(Arguments arguments) {
   if (!is_complex(arguments.type)) return arguments;
-  const bool transposed = arguments.trans_a == Transposition::transpose ||
-                          arguments.trans_a == Transposition::conjugate_transpose;
+  const bool transposed = transposes(arguments.trans_a);
   Index& result = arguments.operands[1].offset;
   switch (arguments.routine) {
     case Routine::max: arguments.routine = Routine::amax; break;

@@ -48,36 +48,40 @@ Registry& registry() {
   return instance;
 }
 
+/// As `attempt`, for work that returns a status of its own.
+template <class Work>
+int outcome_of(const Work& work) noexcept {
+  int status = CLBlastSuccess;
+  const int failure = attempt([&] { status = static_cast<int>(work()); });
+  return failure != CLBlastSuccess ? failure : status;
+}
+
 /// Calls `use` with the kernel's current parameters, and returns its status.
 template <class Use>
 clblast::StatusCode with_parameters(cl_device_id device, const std::string& kernel,
                                     clblast::Precision precision, const Use& use) noexcept {
-  int status = CLBlastDatabaseError;
-  const int failure = attempt([&] {
+  return static_cast<clblast::StatusCode>(outcome_of([&] {
     query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE);
     const auto nominal = registry().nominal.find(kernel);
-    if (nominal == registry().nominal.end()) return;
+    if (nominal == registry().nominal.end()) return CLBlastDatabaseError;
     const std::lock_guard lock(registry().mutex);
-    status = use(registry().current.try_emplace({device, precision, kernel}, nominal->second).first->second);
-  });
-  return static_cast<clblast::StatusCode>(failure != CLBlastSuccess ? failure : status);
+    return use(registry().current.try_emplace({device, precision, kernel}, nominal->second).first->second);
+  }));
 }
 
 }  // namespace
 
 int tune(const cl_command_queue* queue, const char* kernel, clblast::Precision precision,
          Parameters& parameters) noexcept {
-  clblast::StatusCode status{};
-  const int failure = attempt([&] {
+  return outcome_of([&] {
     cl_device_id device = inspect(queue_at(queue)).device;
-    status = clblast::RetrieveParameters(device, kernel, precision, parameters);
-    if (std::string_view(kernel) != "Xgemv") return;
     // CLBlast tunes its three gemv kernels in one call.
-    for (const char* relative : {"XgemvFast", "XgemvFastRot"}) {
-      status = clblast::RetrieveParameters(device, relative, precision, parameters);
+    if (std::string_view(kernel) == "Xgemv") {
+      for (const char* relative : {"XgemvFast", "XgemvFastRot"})
+        clblast::RetrieveParameters(device, relative, precision, parameters);
     }
+    return clblast::RetrieveParameters(device, kernel, precision, parameters);
   });
-  return failure != CLBlastSuccess ? failure : static_cast<int>(status);
 }
 
 }  // namespace kiln::compat::blast
@@ -109,12 +113,10 @@ CLBlastStatusCode CLBlastOverrideParameters(cl_device_id device, const char* ker
       std::find(names, names + count, nullptr) != names + count) {
     return CLBlastInvalidValue;
   }
-  clblast::StatusCode status{};
-  const int failure = attempt([&] {
+  return static_cast<CLBlastStatusCode>(outcome_of([&] {
     Parameters parameters;
     for (size_t entry = 0; entry < count; ++entry) parameters[names[entry]] = values[entry];
-    status = clblast::OverrideParameters(device, kernel_name, static_cast<clblast::Precision>(precision),
-                                         parameters);
-  });
-  return static_cast<CLBlastStatusCode>(failure != CLBlastSuccess ? failure : static_cast<int>(status));
+    return clblast::OverrideParameters(device, kernel_name, static_cast<clblast::Precision>(precision),
+                                       parameters);
+  }));
 }

@@ -15,7 +15,7 @@ struct OperandStatuses {
 /// For the matrices "a", "b" and "c" and the vectors "x" and "y". Other names get OpenCL's own codes.
 OperandStatuses statuses_of(std::string_view operand);
 
-/// A status cannot say what is wrong with the driver or the environment, so such errors also go to stderr.
+/// Also logs the message under KILN_LOG=details, and prints that of a bad variable in any case.
 int status_of(const Error& error, const OperandStatuses& operand, int no_doubles);
 
 /// Runs `work`, and turns whatever it throws into a status. `translate` does so for an Error.
