@@ -203,6 +203,7 @@ void for_each_call(Request& request, const Axes& batch, const std::function<void
   if (axes.empty()) return run(call);
   std::sort(axes.begin(), axes.end(),
             [](const auto& one, const auto& other) { return one.size > other.size; });
+  if (axes.back().size == 0) axes = {BatchAxis{0}};
   for (std::size_t slot = 0; slot < slots; ++slot) {
     if (axes[0].strides[slot] != 0 || request.writes(sources[slot]))
       call.operands[slot] = call.operands[slot].batched(axes[0].size, axes[0].strides[slot]);

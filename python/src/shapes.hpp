@@ -14,7 +14,7 @@ void settle_types(Request& request);
 /// batch: the arrays' leading axes, broadcast as in NumPy.
 Axes settle_shapes(Request& request);
 
-/// The calls that cover the batch, once every array is placed. Usually one.
+/// The calls that cover the batch, once every array is placed. Usually one, and never none.
 void for_each_call(Request& request, const Axes& batch, const std::function<void(const Call&)>& run);
 
 }  // namespace kiln::python

@@ -32,6 +32,7 @@ def test_views_give_numpys_answer_and_nothing_else_changes(put, random, view, or
         ((3, 0), (0, 4)),
         ((3, 0), (0,)),
         ((0, 3, 5), (5, 2)),
+        ((0, 3, 4, 5), (3, 5, 2)),
     ],
 )
 def test_shapes_follow_numpy(put, random, left, right):
