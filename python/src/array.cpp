@@ -123,13 +123,15 @@ void fetch(const Array& array, cl_command_queue queue) {
   if (data != data_of(array.object)) numpy().attr("copyto")(array.object, array.staged);
 }
 
-Footprint footprint(const Array& array) {
-  Footprint span{array.offset, array.offset};
+ByteRange bytes_spanned(const Array& array) {
+  Index first = array.offset;
+  Index last = first;
   for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+    if (array.shape[axis] == 0) return {};
     const Index reach = (array.shape[axis] - 1) * array.strides[axis];
-    (reach < 0 ? span.first : span.last) += reach;
+    (reach < 0 ? first : last) += reach;
   }
-  return span;
+  return {first * bytes_of(array.type), (last + 1) * bytes_of(array.type)};
 }
 
 }  // namespace kiln::python

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "kiln/queue.hpp"
-#include "model/view.hpp"
+#include "model/types.hpp"
 
 namespace kiln::python {
 
@@ -83,7 +83,11 @@ void place(Array& array, cl_command_queue queue, bool with_contents);
 /// Waits for the queue, and copies a host output back.
 void fetch(const Array& array, cl_command_queue queue);
 
-/// The lowest and highest element of a placed array that is not empty.
-Footprint footprint(const Array& array);
+struct ByteRange {
+  Index begin = 0;
+  Index end = 0;
+};
+/// The part of its buffer that a placed array's elements lie in.
+ByteRange bytes_spanned(const Array& array);
 
 }  // namespace kiln::python

@@ -86,31 +86,33 @@ struct Waits {
   std::vector<Event> held;
 };
 
+bool overlaps_an_output(Request& request, const Array& input) {
+  for (std::size_t index = 0; index < request.operands().size(); ++index) {
+    const Array& output = request.arrays[index];
+    if (!request.writes(index) || output.buffer != input.buffer) continue;
+    const ByteRange read = bytes_spanned(input);
+    const ByteRange written = bytes_spanned(output);
+    if (std::max(read.begin, written.begin) < std::min(read.end, written.end)) return true;
+  }
+  return false;
+}
+
 /// As in NumPy, an output may overlap an input: the input is read from a copy.
 void protect_inputs(Request& request, cl_command_queue queue, Waits& waits) {
-  const std::span<Array> arrays = request.operands();
-  for (std::size_t input = 0; input < arrays.size(); ++input) {
-    Array& array = arrays[input];
-    for (std::size_t output = 0; output < arrays.size() && !request.writes(input); ++output) {
-      if (!request.writes(output) || array.buffer == nullptr || arrays[output].buffer != array.buffer)
-        continue;
-      const Footprint read = footprint(array);
-      const Footprint written = footprint(arrays[output]);
-      if (read.last < std::max(read.first, written.first) || written.last < read.first) continue;
-      const Index element = bytes_of(array.type);
-      const Index bytes = (read.last - read.first + 1) * element;
-      array.copy = create_buffer(inspect(queue).context, bytes);
-      const std::vector<cl_event>& after = waits.options.wait;
-      cl_event copied = nullptr;
-      check(
-          clEnqueueCopyBuffer(queue, array.buffer, array.copy, static_cast<std::size_t>(read.first * element),
-                              0, static_cast<std::size_t>(bytes), static_cast<cl_uint>(after.size()),
+  for (std::size_t index = 0; index < request.operands().size(); ++index) {
+    Array& array = request.arrays[index];
+    if (request.writes(index) || !overlaps_an_output(request, array)) continue;
+    const auto [begin, end] = bytes_spanned(array);
+    array.copy = create_buffer(inspect(queue).context, end - begin);
+    const std::vector<cl_event>& after = waits.options.wait;
+    cl_event copied = nullptr;
+    check(clEnqueueCopyBuffer(queue, array.buffer, array.copy, static_cast<std::size_t>(begin), 0,
+                              static_cast<std::size_t>(end - begin), static_cast<cl_uint>(after.size()),
                               after.empty() ? nullptr : after.data(), &copied),
           "copying an input that the output overlaps");
-      waits.add(Event(copied));
-      array.buffer = array.copy;
-      array.offset -= read.first;
-    }
+    waits.add(Event(copied));
+    array.buffer = array.copy;
+    array.offset -= begin / bytes_of(array.type);
   }
 }
 

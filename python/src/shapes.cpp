@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "model/view.hpp"
+
 namespace kiln::python {
 namespace {
 

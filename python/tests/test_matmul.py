@@ -60,6 +60,13 @@ def test_the_output_may_be_an_input(put, random):
     assert_close(both, a @ b)
 
 
+def test_empty_slices_at_the_end_of_the_output_overlap_nothing(put, random):
+    c = random(4, 4)
+    both = put(c)
+    kilnblas.gemm(both[:, 4:], both[4:], both, beta=2)
+    assert_close(both, 2 * c)
+
+
 def test_host_inputs_are_promoted_as_in_numpy(random):
     a = random(2, 2).astype(">f4")
     product = kilnblas.matmul(a, [[1, 0], [0, 1]])

@@ -35,6 +35,13 @@ def test_reductions_work_on_the_last_axis(put, random):
     assert get(kilnblas.amax(put(x)[1, ::-1])) == np.abs(x[1, ::-1]).argmax()
 
 
+def test_an_output_of_another_type_may_overlap_an_input(put, random):
+    x = random(4096, 2, dtype=np.complex64)
+    both = put(x)
+    second_half = both[2048:].reshape(-1).view(np.float32)
+    assert_close(kilnblas.nrm2(both, second_half[:4096]), np.linalg.norm(x, axis=-1))
+
+
 def test_rotations():
     r, _, c, s = kilnblas.rotg(3.0, 4.0)
     assert_close(np.array([r, c, s]), [5, 0.6, 0.8])
