@@ -67,7 +67,12 @@ bool is_device_array(nb::handle object) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
 }
 
-std::string text_of(nb::handle object) { return nb::str(object).c_str(); }
+std::string text_of(nb::handle object) {
+  const nb::str text(object);
+  const char* encoded = text.c_str();
+  if (encoded == nullptr) throw nb::python_error();
+  return encoded;
+}
 
 std::optional<Type> type_of_dtype(nb::handle dtype) {
   static std::array<nb::handle, dtype_names.size()> seen;  // NumPy shares one object for each plain type.

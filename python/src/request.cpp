@@ -108,7 +108,7 @@ void parse(Request& request, const nb::args& positional, const nb::kwargs& named
   std::array<nb::handle, 5> given;
   for (std::size_t index = 0; index < positional.size(); ++index) given[index] = positional[index];
   for (const auto [key, value] : named) {
-    const std::string_view name = nb::borrow<nb::str>(key).c_str();
+    const std::string name = text_of(key);
     const auto keywords = keywords_of(routine);
     const auto keyword = std::find_if(keywords.begin(), keywords.end(), [&](const Keyword& one) {
       return routine.takes(one.parameter) && one.name == name;

@@ -24,6 +24,7 @@ SQUARE, VECTOR = np.ones((3, 3), np.float32), np.ones(3, np.float32)
         (lambda: kilnblas.scal(VECTOR, alpha="2"), TypeError, "alpha must be a number"),
         (lambda: kilnblas.scal(VECTOR, 2), TypeError, "by name"),
         (lambda: kilnblas.scal(VECTOR, beta=2), TypeError, "no parameter 'beta'"),
+        (lambda: kilnblas.scal(VECTOR, **{"\udc80": 2}), UnicodeEncodeError, "surrogates"),
         (lambda: kilnblas.gemv(SQUARE), TypeError, "x is missing"),
         (lambda: kilnblas.gemv(SQUARE, VECTOR, beta=1), ValueError, "y must be given"),
         (lambda: kilnblas.symv(SQUARE, VECTOR, uplo="middle"), ValueError, "'lower', 'upper'"),
