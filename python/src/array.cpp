@@ -67,7 +67,12 @@ bool is_device_array(nb::handle object) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
 }
 
-std::string text_of(nb::handle object) { return nb::str(object).c_str(); }
+std::string text_of(nb::handle object) {
+  const nb::str text(object);
+  const char* encoded = text.c_str();
+  if (encoded == nullptr) throw nb::python_error();
+  return encoded;
+}
 
 std::optional<Type> type_of_dtype(nb::handle dtype) {
   static std::array<nb::handle, dtype_names.size()> seen;  // NumPy shares one object for each plain type.
@@ -123,13 +128,15 @@ void fetch(const Array& array, cl_command_queue queue) {
   if (data != data_of(array.object)) numpy().attr("copyto")(array.object, array.staged);
 }
 
-Footprint footprint(const Array& array) {
-  Footprint span{array.offset, array.offset};
+ByteRange bytes_spanned(const Array& array) {
+  Index first = array.offset;
+  Index last = first;
   for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
+    if (array.shape[axis] == 0) return {};
     const Index reach = (array.shape[axis] - 1) * array.strides[axis];
-    (reach < 0 ? span.first : span.last) += reach;
+    (reach < 0 ? first : last) += reach;
   }
-  return span;
+  return {first * bytes_of(array.type), (last + 1) * bytes_of(array.type)};
 }
 
 }  // namespace kiln::python

@@ -32,6 +32,7 @@ def test_views_give_numpys_answer_and_nothing_else_changes(put, random, view, or
         ((3, 0), (0, 4)),
         ((3, 0), (0,)),
         ((0, 3, 5), (5, 2)),
+        ((0, 3, 4, 5), (3, 5, 2)),
     ],
 )
 def test_shapes_follow_numpy(put, random, left, right):
@@ -57,6 +58,13 @@ def test_the_output_may_be_an_input(put, random):
     both = put(a)
     assert kilnblas.matmul(both, put(b), out=both) is both
     assert_close(both, a @ b)
+
+
+def test_empty_slices_at_the_end_of_the_output_overlap_nothing(put, random):
+    c = random(4, 4)
+    both = put(c)
+    kilnblas.gemm(both[:, 4:], both[4:], both, beta=2)
+    assert_close(both, 2 * c)
 
 
 def test_host_inputs_are_promoted_as_in_numpy(random):

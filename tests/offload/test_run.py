@@ -33,6 +33,12 @@ def log_of(program, **variables):
     return ended.stderr
 
 
+def compiled(source, folder):
+    library = folder / f"{source}.so"
+    subprocess.run(["cc", "-shared", "-fPIC", HERE / f"{source}.c", "-o", library], check=True)
+    return str(library)
+
+
 def device_products(log):
     return sum(line.startswith("dgemm ") for line in log.splitlines())
 
@@ -88,11 +94,37 @@ def test_without_a_device_the_host_takes_everything():
     ],
 )
 def test_the_host_finishes_what_a_failing_device_began(tmp_path, check, good_reads):
-    driver = tmp_path / "failing_driver.so"
-    subprocess.run(["cc", "-shared", "-fPIC", HERE / "failing_driver.c", "-o", driver], check=True)
     program = f"from scipy.linalg import blas\na, b = matrix(192, 192), matrix(192, 256)\n{check}"
     variables = {"KILN_OFFLOAD": "all", "KILN_OFFLOAD_MB": "1", "GOOD_READS": str(good_reads)}
-    assert "mm_ goes to the host" in log_of(program, LD_PRELOAD=str(driver), **variables)
+    assert "mm_ goes to the host" in log_of(program, LD_PRELOAD=compiled("failing_driver", tmp_path), **variables)
+
+
+def run_on_tiny_blas(folder, program):
+    prelude = f"""
+import ctypes, signal
+signal.alarm(100)
+def load():
+    return ctypes.CDLL({compiled("tiny_blas", folder)!r}, ctypes.RTLD_GLOBAL)
+def multiply(n):
+    a, c, one = (ctypes.c_double * n**2)(), (ctypes.c_double * n**2)(), ctypes.c_double(1)
+    ctypes.CDLL(None).cblas_dgemm(102, 111, 111, n, n, n, one, a, n, a, n, one, c, n)
+    return c[0]  # 1 from that BLAS, and 0 from the device.
+"""
+    ended = kiln_run(sys.executable, "-c", prelude + program)
+    assert ended.returncode == 0, ended.stderr
+
+
+def test_a_fortran_blas_built_on_cblas_can_be_timed(tmp_path):
+    run_on_tiny_blas(tmp_path, "load(); assert multiply(600) == 1")
+
+
+def test_a_blas_in_use_is_not_unloaded(tmp_path):
+    program = "import _ctypes; blas = load(); multiply(2); _ctypes.dlclose(blas._handle); assert multiply(2) == 1"
+    run_on_tiny_blas(tmp_path, program)
+
+
+def test_a_blas_that_is_loaded_late_is_found(tmp_path):
+    run_on_tiny_blas(tmp_path, "assert multiply(2) == multiply(2) == 0; load(); assert multiply(2) == 1")
 
 
 def test_the_programs_own_error_handler_still_hears():

@@ -8,12 +8,12 @@
 namespace kiln::compat::blast {
 namespace {
 
-/// Each kernel's parameters, with small values that would be legal in CLBlast. Null for an unknown kernel.
-const Parameters* nominal_parameters(const std::string& kernel) {
+/// Each kernel's parameters, with small values that would be legal in CLBlast.
+std::map<std::string, Parameters> nominal_parameters() {
   // clang-format off
-  static const Parameters direct{{"KWID", 1}, {"MDIMAD", 8}, {"MDIMCD", 8}, {"NDIMBD", 8}, {"NDIMCD", 8},
-                                 {"PADA", 1}, {"PADB", 1}, {"VWMD", 1}, {"VWND", 1}, {"WGD", 8}};
-  static const std::map<std::string, Parameters> kernels{
+  const Parameters direct{{"KWID", 1}, {"MDIMAD", 8}, {"MDIMCD", 8}, {"NDIMBD", 8}, {"NDIMCD", 8},
+                          {"PADA", 1}, {"PADB", 1}, {"VWMD", 1}, {"VWND", 1}, {"WGD", 8}};
+  return {
       {"Xaxpy", {{"VW", 1}, {"WGS", 64}, {"WPT", 1}}},
       {"Xdot", {{"WGS1", 64}, {"WGS2", 64}}},
       {"Xgemv", {{"WGS1", 64}, {"WPT1", 1}}},
@@ -34,43 +34,54 @@ const Parameters* nominal_parameters(const std::string& kernel) {
       {"Xconvgemm", direct},
   };
   // clang-format on
-  const auto found = kernels.find(kernel);
-  return found == kernels.end() ? nullptr : &found->second;
 }
 
-std::mutex overrides_mutex;
-std::map<std::tuple<cl_device_id, clblast::Precision, std::string>, Parameters> overrides;
+struct Registry {
+  const std::map<std::string, Parameters> nominal = nominal_parameters();
+  std::mutex mutex;
+  std::map<std::tuple<cl_device_id, clblast::Precision, std::string>, Parameters> current;
+};
+
+Registry& registry() {
+  // Never destroyed: a program may call from its exit handlers.
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+/// As `attempt`, for work that returns a status of its own.
+template <class Work>
+int outcome_of(const Work& work) noexcept {
+  int status = CLBlastSuccess;
+  const int failure = attempt([&] { status = static_cast<int>(work()); });
+  return failure != CLBlastSuccess ? failure : status;
+}
 
 /// Calls `use` with the kernel's current parameters, and returns its status.
 template <class Use>
 clblast::StatusCode with_parameters(cl_device_id device, const std::string& kernel,
                                     clblast::Precision precision, const Use& use) noexcept {
-  int status = CLBlastDatabaseError;
-  const int failure = attempt([&] {
+  return static_cast<clblast::StatusCode>(outcome_of([&] {
     query<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE);
-    const Parameters* nominal = nominal_parameters(kernel);
-    if (nominal == nullptr) return;
-    const std::lock_guard lock(overrides_mutex);
-    status = use(overrides.try_emplace({device, precision, kernel}, *nominal).first->second);
-  });
-  return static_cast<clblast::StatusCode>(failure != CLBlastSuccess ? failure : status);
+    const auto nominal = registry().nominal.find(kernel);
+    if (nominal == registry().nominal.end()) return CLBlastDatabaseError;
+    const std::lock_guard lock(registry().mutex);
+    return use(registry().current.try_emplace({device, precision, kernel}, nominal->second).first->second);
+  }));
 }
 
 }  // namespace
 
 int tune(const cl_command_queue* queue, const char* kernel, clblast::Precision precision,
          Parameters& parameters) noexcept {
-  clblast::StatusCode status{};
-  const int failure = attempt([&] {
+  return outcome_of([&] {
     cl_device_id device = inspect(queue_at(queue)).device;
-    status = clblast::RetrieveParameters(device, kernel, precision, parameters);
-    if (std::string_view(kernel) != "Xgemv") return;
     // CLBlast tunes its three gemv kernels in one call.
-    for (const char* relative : {"XgemvFast", "XgemvFastRot"}) {
-      status = clblast::RetrieveParameters(device, relative, precision, parameters);
+    if (std::string_view(kernel) == "Xgemv") {
+      for (const char* relative : {"XgemvFast", "XgemvFastRot"})
+        clblast::RetrieveParameters(device, relative, precision, parameters);
     }
+    return clblast::RetrieveParameters(device, kernel, precision, parameters);
   });
-  return failure != CLBlastSuccess ? failure : static_cast<int>(status);
 }
 
 }  // namespace kiln::compat::blast
@@ -102,12 +113,10 @@ CLBlastStatusCode CLBlastOverrideParameters(cl_device_id device, const char* ker
       std::find(names, names + count, nullptr) != names + count) {
     return CLBlastInvalidValue;
   }
-  clblast::StatusCode status{};
-  const int failure = attempt([&] {
+  return static_cast<CLBlastStatusCode>(outcome_of([&] {
     Parameters parameters;
     for (size_t entry = 0; entry < count; ++entry) parameters[names[entry]] = values[entry];
-    status = clblast::OverrideParameters(device, kernel_name, static_cast<clblast::Precision>(precision),
-                                         parameters);
-  });
-  return static_cast<CLBlastStatusCode>(failure != CLBlastSuccess ? failure : static_cast<int>(status));
+    return clblast::OverrideParameters(device, kernel_name, static_cast<clblast::Precision>(precision),
+                                       parameters);
+  }));
 }

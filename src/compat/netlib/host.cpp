@@ -37,9 +37,12 @@ KILN_API void cblas_xerbla(int position, const char* routine, const char* form, 
 namespace kiln::netlib {
 namespace {
 
-const void* library_of(const void* address) {
+thread_local bool inside_host = false;
+
+Dl_info library_of(const void* address) {
   Dl_info place{};
-  return dladdr(address, &place) != 0 ? place.dli_fbase : nullptr;
+  dladdr(address, &place);
+  return place;
 }
 
 /// A library that has the symbol stays open, so that the address stays good.
@@ -47,7 +50,9 @@ void* find_in(const char* library, int mode, const char* symbol) {
   void* handle = dlopen(library, RTLD_LAZY | RTLD_LOCAL | mode);
   if (handle == nullptr) return nullptr;
   void* found = dlsym(handle, symbol);
-  if (found != nullptr && library_of(found) != library_of(reinterpret_cast<void*>(find_in))) return found;
+  if (found != nullptr &&
+      library_of(found).dli_fbase != library_of(reinterpret_cast<void*>(find_in)).dli_fbase)
+    return found;
   dlclose(handle);
   return nullptr;
 }
@@ -65,14 +70,35 @@ std::vector<std::string> loaded_libraries() {
 }  // namespace
 
 void* find_hidden(const char* symbol) {
-  if (void* next = dlsym(RTLD_NEXT, symbol)) return next;
+  if (void* next = dlsym(RTLD_NEXT, symbol)) {
+    dlopen(library_of(next).dli_fname, RTLD_LAZY | RTLD_NOLOAD);  // Never closed, as in find_in.
+    return next;
+  }
   for (const std::string& library : loaded_libraries()) {
     if (void* found = find_in(library.c_str(), RTLD_NOLOAD, symbol)) return found;
   }
   return nullptr;
 }
 
+std::uint64_t load_count() {
+  std::uint64_t count = 0;
+  const auto read = [](dl_phdr_info* first, std::size_t, void* into) {
+    *static_cast<std::uint64_t*>(into) = first->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(read, &count);
+  return count;
+}
+
 void* find_in_system_blas(const char* symbol) { return find_in("libblas.so.3", 0, symbol); }
+
+void run_on_host(const Replay& replay, void* function) {
+  inside_host = true;
+  replay(function);
+  inside_host = false;
+}
+
+bool is_inside_host() { return inside_host; }
 
 bool is_driver_loaded() {
   // Every driver has this function, and so does the loader that this library is linked to.
