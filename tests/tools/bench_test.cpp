@@ -19,7 +19,7 @@ TEST_F(Bench, RacesAndChecksEachKindOfPeer) {
   peers += ",clblas=" CLBLAS ",clblast=" CLBLAST;
 #endif
   // Long enough for the inputs to repeat, and for the results to be sampled.
-  write("calls", "saxpy,sdot,isamax 200000\nsgemm 128 --batch 5\n");
+  write("calls", "saxpy,sdot,isamax 200000\nsgemm 128 --batch 5\nsrotmg\n");
   const Ran ran = run("kiln bench --from calls --seconds 0.001 --json --peers '" + peers + "'");
   EXPECT_EQ(ran.status, 0);
   EXPECT_TRUE(ran.says("\"ratio\"") && !ran.says("wrong") && !ran.says("failed") && !ran.says("absent"))

@@ -21,8 +21,9 @@ class ItemCall {
       const Placement& at = arguments.operands.at(index);
       HostArray& array = arrays.at(index);
       if (returns_ != &ffi_type_void && &array == &result_) return;
-      if (routine.operands.at(index).name == "y1") return call_.add_value(array.type, array.get(at.offset));
-      call_.add_pointer(array.bytes.data() + at.offset * bytes_of(array.type));
+      std::byte* first = array.bytes.data() + at.offset * bytes_of(array.type);
+      if (routine.operands.at(index).name == "y1") return call_.add_value_at(array.type, first);
+      call_.add_pointer(first);
       if (routine.operands.at(index).has_ld() || routine.operands.at(index).has_increment())
         call_.add_int(at.step);
     };

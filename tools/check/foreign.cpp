@@ -54,6 +54,11 @@ void ForeignCall::add_value(Type type, std::complex<double> value) {
   encode(type, value, add_slot(ffi_type_of(type)));
 }
 
+void ForeignCall::add_value_at(Type type, void* element) {
+  types_.push_back(ffi_type_of(type));
+  values_.push_back(element);
+}
+
 void ForeignCall::add_pointer_to_value(Type type, std::complex<double> value) {
   void* element = slots_.emplace_back().bytes.data();
   encode(type, value, element);

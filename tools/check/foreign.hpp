@@ -45,6 +45,8 @@ class ForeignCall {
   void add_pointer(const void* value) { add(&ffi_type_pointer, value); }
   /// One element of `type` by value; a complex one is a struct of two reals.
   void add_value(Type type, std::complex<double> value);
+  /// The same for whatever lies at `element` when the call is made.
+  void add_value_at(Type type, void* element);
   void add_pointer_to_value(Type type, std::complex<double> value);
 
   /// Returns the address of the result.
