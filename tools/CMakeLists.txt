@@ -19,6 +19,7 @@ target_include_directories(kiln_command PRIVATE kiln)
 set(reproducer_files check/reference/problem.hpp check/reference/inputs.hpp check/reference/outputs.hpp
     check/reference/sampling.hpp ../src/runtime/retarget.hpp kiln/ktest/driver.hpp)
 embed_text(kiln_command reproducer_files.inc ${reproducer_files})
+embed_text(kiln_command python_side.inc kiln/python_side.py)
 # Only checking results is hot, and CLI11 and the JSON library take long to optimise.
 target_compile_options(kiln_command PRIVATE -O0)
 set_source_files_properties(kiln/measure.cpp kiln/contestant.cpp PROPERTIES COMPILE_OPTIONS -O2)

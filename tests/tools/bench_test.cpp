@@ -54,6 +54,39 @@ TEST_F(Bench, CallsKilnThroughAnotherInterface) {
       0, "\nsaxpy --n 1000\n");
 }
 
+TEST_F(Bench, SaysWhyItCannotCallThroughPython) {
+  const std::string command = "kiln bench saxpy 10 --peers none --through python";
+  EXPECT_RUN(command + " --python ./missing", 2, "starting ./missing");
+  if (run("python3 -V").status != 0) GTEST_SKIP() << "there is no python3";
+  write("kilnblas.py", "raise ImportError('not this one')");
+  EXPECT_RUN("PYTHONPATH=\"$PWD\" " + command, 2,
+             "must be able to import kilnblas and pyopencl: not this one");
+}
+
+TEST_F(Bench, CallsAndChecksKilnThroughPython) {
+  if (run("python3 -c 'import kilnblas, pyopencl'").status != 0)
+    GTEST_SKIP() << "python3 lacks kilnblas or pyopencl";
+  write("calls",
+        "saxpy,sdot,srot 70000 --incx -2 --offy 3\nisamax,srotmg 50\nsgbmv 9x8x2x1 --lda 6 --transa t\n"
+        "stpsv 9 --uplo upper --diag unit\ncgemm 9x8x7 --layout row --transb c --alpha 1,2 --batch 3\n");
+  const std::string command = "kiln bench --seconds 0.001 --peers none --through python ";
+  const Ran ran = run(command + "--from calls --json");
+  EXPECT_TRUE(ran.status == 0 && ran.says(R"("through": "python")") && !ran.says("absent")) << ran.output;
+  EXPECT_RUN(command + "sspmv 9 --layout row", 0, "absent");
+  EXPECT_RUN("FAULT=skip LD_PRELOAD='" FAULTY_DRIVER "' " + command + "saxpy,sscal 1000", 1, "but should be");
+}
+
+TEST_F(Bench, GoesOnWithoutAPeerThatCrashesHangsOrIsWrong) {
+  const Ran ran = run(
+      "kiln bench sscal,scopy,sswap,saxpy 1000 --seconds 0.001 --timeout 10 --peers 'openblas=" FAULTY_PEER
+      "'");
+  EXPECT_EQ(ran.status, 0);
+  for (const char* text : {"openblas: crashed", "openblas: no answer", "but should be"})
+    EXPECT_TRUE(ran.says(text)) << ran.output;
+  // Only the last call has a ratio.
+  EXPECT_EQ(ran.output.find("x\n"), ran.output.size() - 2) << ran.output;
+}
+
 TEST_F(Bench, ReplaysALog) {
   const std::string call = "saxpy --n 1000 --alpha 0.5 --offy 4";
   EXPECT_RUN("KILN_LOG=details kiln bench " + call + " --seconds 1e-6 --peers none 2>log; cat log", 0,

@@ -1,8 +1,9 @@
 add_library(faulty_driver MODULE ${CMAKE_CURRENT_LIST_DIR}/shim/faulty_driver.cpp)
 target_link_libraries(faulty_driver PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
-add_dependencies(${test} kiln_command faulty_driver)
+add_library(faulty_peer MODULE ${CMAKE_CURRENT_LIST_DIR}/shim/faulty_peer.cpp)
+add_dependencies(${test} kiln_command faulty_driver faulty_peer)
 target_compile_definitions(${test} PRIVATE KILN_COMMAND="$<TARGET_FILE:kiln_command>"
-                           KILN_VERSION="${PROJECT_VERSION}"
+                           KILN_VERSION="${PROJECT_VERSION}" FAULTY_PEER="$<TARGET_FILE:faulty_peer>"
                            FAULTY_DRIVER="$<TARGET_FILE:faulty_driver>" COMPILER="${CMAKE_CXX_COMPILER}")
 if(TARGET clBLAS)
   add_dependencies(${test} clBLAS clblast)

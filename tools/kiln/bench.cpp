@@ -4,71 +4,159 @@
 
 #include <list>
 
+#include "call_options.hpp"
 #include "json.hpp"
 #include "own_library.hpp"
 #include "plan_text.hpp"
+#include "standings.hpp"
 #include "suite.hpp"
 
 namespace kiln {
 namespace {
 
-struct Racer {
-  Racer(std::string_view its_name, const Post& post, bool named)
-      : name(its_name), required(named), worker(post) {}
-
-  std::string name;
-  bool required;
-  Worker worker;
-};
-
-/// Kiln's other interfaces are called as the libraries that they replace.
-Peer own_interface(const std::string& through) {
-  if (through == "clblas") return {through, own_library("libclBLAS.so.2")};
-  if (through == "clblast") return {through, own_library("libclblast.so.1")};
-  if (through == "offload") return {"openblas", own_library("libkiln_offload.so")};
-  return {"kiln"};
+bool is_steered(const Request& request) {
+  return to_string(request) != to_string(Request{request.arguments});
 }
 
-/// Kiln and each peer that loads. One that was asked for by name must.
-std::list<Racer> start_racers(Post post, const Device& device, const BenchOptions& options) {
-  std::list<Racer> racers;
-  post.peer = own_interface(options.through);
-  racers.emplace_back("kiln", post, true);
-  const auto add = [&](std::string_view name, const std::string& path, bool named) {
-    post.peer = {std::string(name), path, options.clblast_parameters};
-    racers.emplace_back(name, post, named);
+/// The workers of a benchmark: one for each of Kiln's interfaces that is in use, and one for each peer.
+class Field {
+ public:
+  struct Racer {
+    Racer(std::string_view its_name, const Post& post, bool named)
+        : name(its_name), required(named), worker(post) {}
+
+    std::string name;
+    bool required;  // It was asked for by name, so it must load.
+    Worker worker;
   };
-  const std::string_view native = device.cpu                        ? "openblas"
-                                  : device.nvidia_architecture != 0 ? "cublas"
-                                                                    : "clblast";
-  const std::vector<std::string> wanted =
-      options.peers.empty() && options.suite ? std::vector<std::string>{"all"} : options.peers;
-  if (wanted.empty()) add(native, "", false);
-  for (const std::string& word : wanted) {
-    const std::string name = word.substr(0, word.find('='));
-    if (word == "all") {
-      for (const std::string_view each : peer_names) {
-        if (each == native || each.starts_with("cl")) add(each, "", false);
-      }
-    } else if (std::find(peer_names.begin(), peer_names.end(), name) != peer_names.end()) {
-      add(name, word.substr(std::min(word.size(), name.size() + 1)), true);
-    } else if (word != "none") {
-      throw std::runtime_error(
-          fmt::format("--peers: '{}' is not one of {}, all, none", name, fmt::join(peer_names, ", ")));
+
+  /// Starts the workers without waiting for them.
+  Field(const Post& post, const Device& device, const BenchOptions& options)
+      : options_(options), effort_{options.seconds > 0 ? options.seconds : usual_seconds(device)} {
+    add_interfaces(post);
+    add_peers(post, device);
+  }
+
+  [[nodiscard]] const std::list<Racer>& peers() const { return peers_; }
+
+  void drop_unloaded() {
+    const auto unloaded = [&](Racer& racer, std::string_view doing) {
+      const Measurement loaded = racer.worker.run({}, options_.timeout);
+      if (loaded.outcome != Outcome::ok) do_without(racer.name, racer.required, doing, loaded.message);
+      return loaded.outcome != Outcome::ok;
+    };
+    interfaces_.remove_if([&](Racer& racer) { return unloaded(racer, "calling through"); });
+    peers_.remove_if([&](Racer& racer) { return unloaded(racer, "racing"); });
+  }
+
+  /// Kiln goes through the first of `interfaces` that has the call. `previous` may be null.
+  BenchRow race(const Request& request, std::span<const std::string_view> interfaces,
+                const BenchRow* previous) {
+    BenchRow row{request};
+    const Task task{to_string(request), effort_};
+    for (const std::string_view name : interfaces) {
+      const auto racer = std::find_if(interfaces_.begin(), interfaces_.end(),
+                                      [&](const Racer& each) { return each.name == name; });
+      if (racer == interfaces_.end()) continue;
+      row.through = name;
+      row.results = {{"kiln", racer->worker.run(task, options_.timeout)}};
+      if (row.own().outcome != Outcome::absent) break;
+    }
+    // A peer does not care how Kiln plans, so a line that changes only that keeps its measurements.
+    const bool repeated =
+        previous != nullptr && previous->own().outcome != Outcome::failed &&
+        to_string(Request{previous->request.arguments}) == to_string(Request{request.arguments});
+    for (Racer& peer : peers_) {
+      Measurement result{Outcome::absent};  // If Kiln failed, there is nothing to compare it with.
+      if (row.own().outcome != Outcome::failed)
+        result =
+            repeated ? previous->results[row.results.size()].second : peer.worker.run(task, options_.timeout);
+      row.results.emplace_back(peer.name, std::move(result));
+    }
+    return row;
+  }
+
+  /// Times the least that Kiln can do, and a copy of more than a cache holds. The best times are kept.
+  void widen(Limits& limits, const Device& device) {
+    const auto copy = [&](Index elements) {
+      BenchRow row = race(CallOptions::parse(fmt::format("scopy {}", elements)).at(0),
+                          std::array{interface_names[0]}, nullptr);
+      if (row.own().outcome != Outcome::ok)
+        throw std::runtime_error(fmt::format("timing {}: {}", to_string(row.request), row.own().message));
+      return row;
+    };
+    limits.launch_seconds = std::min(limits.launch_seconds, copy(1).own().least_seconds);
+    const Index bytes = std::min({Index{256} << 20, device.max_buffer_bytes / 2, device.memory_bytes / 8});
+    const BenchRow large = copy(bytes / bytes_of(Type::f32));
+    for (const auto& [name, result] : large.results) {
+      if (result.outcome != Outcome::ok) continue;
+      limits.bytes_per_second =
+          std::max(limits.bytes_per_second, bytes_moved(large.request.arguments) / result.least_seconds);
     }
   }
-  return racers;
-}
 
-void drop_unloaded(std::list<Racer>& racers, double timeout) {
-  racers.remove_if([&](Racer& racer) {
-    const Measurement loaded = racer.worker.run({}, timeout);
-    if (loaded.outcome == Outcome::ok) return false;
-    if (racer.required) throw std::runtime_error(fmt::format("{}: {}", racer.name, loaded.message));
-    fmt::print(stderr, "kiln: not racing {}: {}\n", racer.name, loaded.message);
-    return true;
-  });
-}
+ private:
+  static void do_without(std::string_view name, bool required, std::string_view doing,
+                         std::string_view reason) {
+    if (required) throw std::runtime_error(fmt::format("{}: {}", name, reason));
+    fmt::print(stderr, "kiln: not {} {}: {}\n", doing, name, reason);
+  }
+
+  /// Kiln's drop-in libraries are called as those that they replace.
+  [[nodiscard]] Peer own_interface(std::string_view name) const {
+    if (name == "clblas") return {"clblas", own_library("libclBLAS.so.2")};
+    if (name == "clblast") return {"clblast", own_library("libclblast.so.1")};
+    if (name == "offload") return {"openblas", own_library("libkiln_offload.so")};
+    if (name == "python") return {"python", options_.python};
+    return {"kiln"};
+  }
+
+  void add_interfaces(Post post) {
+    for (const std::string_view name : interface_names) {
+      // The suite measures the device's limits through C++.
+      const bool required =
+          name == options_.through || (name == "cpp" && (options_.suite || options_.through.empty()));
+      if (!required && !options_.draws_interfaces()) continue;
+      try {
+        post.peer = own_interface(name);
+        interfaces_.emplace_back(name, post, required);
+      } catch (const std::runtime_error& error) {
+        do_without(name, required, "calling through", error.what());
+      }
+    }
+  }
+
+  void add_peers(Post post, const Device& device) {
+    const auto add = [&](std::string_view name, const std::string& path, bool named) {
+      post.peer = {std::string(name), path, options_.clblast_parameters};
+      peers_.emplace_back(name, post, named);
+    };
+    const std::string_view native = device.cpu                        ? "openblas"
+                                    : device.nvidia_architecture != 0 ? "cublas"
+                                                                      : "clblast";
+    const std::vector<std::string> wanted =
+        options_.peers.empty() && options_.suite ? std::vector<std::string>{"all"} : options_.peers;
+    if (wanted.empty()) add(native, "", false);
+    for (const std::string& word : wanted) {
+      const std::string name = word.substr(0, word.find('='));
+      if (word == "all") {
+        for (const std::string_view each : peer_names) {
+          if (each == native || each.starts_with("cl")) add(each, "", false);
+        }
+      } else if (std::find(peer_names.begin(), peer_names.end(), name) != peer_names.end()) {
+        add(name, word.substr(std::min(word.size(), name.size() + 1)), true);
+      } else if (word != "none") {
+        throw std::runtime_error(
+            fmt::format("--peers: '{}' is not one of {}, all, none", name, fmt::join(peer_names, ", ")));
+      }
+    }
+  }
+
+  const BenchOptions& options_;
+  Effort effort_;
+  std::list<Racer> interfaces_;
+  std::list<Racer> peers_;
+};
 
 std::string rate(const Work& work, const Measurement& result) {
   if (result.outcome != Outcome::ok)
@@ -80,30 +168,30 @@ std::string rate(const Work& work, const Measurement& result) {
 
 class Table {
  public:
-  Table(const std::vector<Request>& requests, bool verbose) : verbose_(verbose) {
+  Table(const std::vector<Request>& requests, const BenchOptions& options) : options_(options) {
     constexpr std::size_t widest = 100;
     for (const Request& request : requests) width_ = std::clamp(to_string(request).size(), width_, widest);
   }
 
-  void print_head(const Device& device, const std::list<Racer>& racers) const {
-    fmt::print("{}\n{:<{}}  {:>10}  {:>14}", describe(device), "call", width_, "time", "kiln");
-    for (auto peer = std::next(racers.begin()); peer != racers.end(); ++peer)
-      fmt::print("  {:>14}  {:>6}", peer->name, "ratio");
+  void print_head(const Device& device, const Field& field) const {
+    fmt::print("{}\n", describe(device));
+    print_start("call", "through", "time", "kiln");
+    for (const Field::Racer& peer : field.peers()) fmt::print("  {:>14}  {:>6}", peer.name, "ratio");
     fmt::print("\n");
   }
 
   void print(const BenchRow& row) const {
     const Work work = work_of(row.request.arguments);
-    const Measurement& own = row.results[0].second;
-    fmt::print("{:<{}}  {:>10}  {:>14}", to_string(row.request), width_,
-               own.seconds > 0 ? duration(own.seconds) : "", rate(work, own));
+    const Measurement& own = row.own();
+    print_start(to_string(row.request), row.through, own.seconds > 0 ? duration(own.seconds) : "",
+                rate(work, own));
     for (std::size_t peer = 1; peer < row.results.size(); ++peer) {
       const std::optional<double> ratio = row.ratio(peer);
       fmt::print("  {:>14}  {:>6}", rate(work, row.results[peer].second),
                  ratio ? fmt::format("{:.2f}x", *ratio) : "");
     }
     fmt::print("\n");
-    if (verbose_ && own.seconds > 0)
+    if (options_.verbose && own.seconds > 0)
       fmt::print("    first call {}; {}\n", duration(own.first_seconds), own.strategies);
     for (const auto& [name, result] : row.results) {
       if (!result.message.empty()) fmt::print("    {}: {}\n", name, result.message);
@@ -111,65 +199,65 @@ class Table {
   }
 
  private:
+  void print_start(std::string_view call, std::string_view through, std::string_view time,
+                   std::string_view speed) const {
+    fmt::print("{:<{}}", call, width_);
+    if (options_.draws_interfaces()) fmt::print("  {:<7}", through);
+    fmt::print("  {:>10}  {:>14}", time, speed);
+  }
+
+  const BenchOptions& options_;
   std::size_t width_ = 4;
-  bool verbose_;
 };
 
 }  // namespace
 
 std::optional<double> BenchRow::ratio(std::size_t peer) const {
-  const Measurement& own = results.at(0).second;
   const Measurement& other = results.at(peer).second;
-  if (own.outcome != Outcome::ok || other.outcome != Outcome::ok) return std::nullopt;
-  return other.seconds / own.seconds;
+  if (own().outcome != Outcome::ok || other.outcome != Outcome::ok) return std::nullopt;
+  return other.seconds / own().seconds;
 }
 
 bool bench(std::vector<Request> requests, const BenchOptions& options) {
+  const std::string_view usual_interface = options.through.empty() ? interface_names[0] : options.through;
+  if (usual_interface != "cpp" && std::any_of(requests.begin(), requests.end(), is_steered))
+    throw std::runtime_error(
+        "--through goes with none of --strategy, --math and --as-gpu; set KILN_STRATEGY or KILN_MATH");
   const auto [post, device] = select_post(options.device);
+  const std::size_t given = requests.size();
   if (options.suite) {
     const std::vector<Request> drawn = suite_calls(device, options.seed, options.count);
     requests.insert(requests.end(), drawn.begin(), drawn.end());
   }
-  const auto steered = [](const Request& request) {
-    return to_string(request) != to_string(Request{request.arguments});
-  };
-  if (options.through != "cpp" && std::any_of(requests.begin(), requests.end(), steered))
-    throw std::runtime_error(
-        "--through goes with none of --strategy, --math and --as-gpu; set KILN_STRATEGY or KILN_MATH");
   setenv("KILN_DEVICE", std::to_string(post.device).c_str(), 1);  // For the offload library.
-  std::list<Racer> racers = start_racers(post, device, options);
+  Field field(post, device, options);
   build_ahead(post, requests, options.jobs > 0 ? options.jobs : usual_jobs(device), options.timeout);
-  drop_unloaded(racers, options.timeout);
+  field.drop_unloaded();
+  Limits limits;
+  if (options.suite) field.widen(limits, device);
 
-  const Table table(requests, options.verbose);
-  if (!options.json) table.print_head(device, racers);
-  const Effort effort{options.seconds > 0 ? options.seconds : usual_seconds(device)};
+  const Table table(requests, options);
+  if (!options.json) table.print_head(device, field);
+  Random random(~options.seed);  // Apart from the calls' own stream.
   std::vector<BenchRow> rows;
   for (const Request& request : requests) {
-    BenchRow& row = rows.emplace_back(BenchRow{request});
-    // A peer does not care how Kiln plans, so a line that changes only that keeps its measurements.
-    const BenchRow* same = rows.size() > 1 ? &rows[rows.size() - 2] : nullptr;
-    if (same != nullptr && same->results[0].second.outcome == Outcome::failed) same = nullptr;
-    if (same != nullptr &&
-        to_string(Request{same->request.arguments}) != to_string(Request{request.arguments}))
-      same = nullptr;
-    for (Racer& racer : racers) {
-      if (!row.results.empty() && row.results[0].second.outcome == Outcome::failed) {
-        row.results.emplace_back(racer.name,
-                                 Measurement{Outcome::absent});  // There is nothing to compare it with.
-        continue;
-      }
-      row.results.emplace_back(racer.name,
-                               same != nullptr && !row.results.empty()
-                                   ? same->results[row.results.size()].second
-                                   : racer.worker.run({to_string(request), effort}, options.timeout));
-    }
-    if (!options.json) table.print(row);
+    const bool drawn = options.draws_interfaces() && rows.size() >= given && request.sequence.empty();
+    rows.push_back(field.race(request, drawn ? draw_interfaces(random) : std::vector{usual_interface},
+                              rows.empty() ? nullptr : &rows.back()));
+    if (!options.json) table.print(rows.back());
   }
-  const std::vector<Standing> ranked = options.suite ? standings(rows) : std::vector<Standing>();
-  options.json ? fmt::print("{}\n", to_json(device, rows, ranked)) : print_standings(ranked);
+  std::optional<Summary> summary;
+  if (options.suite) {
+    field.widen(limits, device);  // Again, in case the machine was busy the first time.
+    summary = summarise(rows, limits);
+  }
+  if (options.json) {
+    fmt::print("{}\n", to_json(device, rows, summary));
+  } else if (summary) {
+    print_summary(*summary);
+  }
   return std::all_of(rows.begin(), rows.end(),
-                     [](const BenchRow& row) { return row.results[0].second.outcome <= Outcome::absent; });
+                     [](const BenchRow& row) { return row.own().outcome <= Outcome::absent; });
 }
 
 }  // namespace kiln

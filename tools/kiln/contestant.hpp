@@ -47,7 +47,7 @@ using Contestant = std::function<Entry(const Request&, const Trial&)>;
 
 /// A library to race, and where to load it from.
 struct Peer {
-  std::string name;          // One of peer_names.
+  std::string name;          // One of peer_names, "kiln" or "python".
   std::string path{};        // Empty for its usual name.
   std::string parameters{};  // CLBlast's, in a JSON file.
 };
@@ -60,6 +60,8 @@ Contestant cublas_contestant(const Peer& peer, const std::string& device_name);
 Contestant openblas_contestant(const Peer& peer);
 Contestant clblast_contestant(const Peer& peer, cl_command_queue queue);
 Contestant clblas_contestant(const Peer& peer, cl_command_queue queue);
+/// The peer's path is that of the interpreter.
+Contestant python_contestant(const Peer& peer, std::size_t device, const std::string& device_name);
 
 /// The peer's path if it has one, or else `usual`.
 std::vector<std::string> library_names(const Peer& peer, std::vector<std::string> usual);

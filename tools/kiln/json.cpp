@@ -14,9 +14,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Peer, name, path, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Post, device, device_name, peer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Effort, seconds, hopeless)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Task, call, effort, duty, tuning, shipped_tuning)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, message, seconds, first_seconds, strategies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Measurement, outcome, message, seconds, first_seconds, strategies,
+                                   least_seconds, most_seconds)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standing, against, calls, mean, mean_of_long, sequences)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, launch_seconds, bytes_per_second)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ranked, call, through, ratio)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Ranking, calls, mean, worst)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standing, against, offloaded, all, unbound, slower, interfaces, sequences)
 
 template <class Message>
 std::string to_json(const Message& message) {
@@ -36,12 +40,16 @@ template Task from_json(const std::string&);
 template Measurement from_json(const std::string&);
 
 std::string to_json(const Device& device, const std::vector<BenchRow>& rows,
-                    const std::vector<Standing>& standings) {
+                    const std::optional<Summary>& summary) {
   Json calls = Json::array();
   for (const BenchRow& row : rows) {
     const Work work = work_of(row.request.arguments);
-    Json call{{"call", to_string(row.request)}, {"unit", work.flops ? "GFLOP/s" : "GB/s"}};
+    Json call{{"call", to_string(row.request)},
+              {"through", row.through},
+              {"unit", work.flops ? "GFLOP/s" : "GB/s"}};
     if (!row.request.sequence.empty()) call["sequence"] = row.request.sequence;
+    if (summary && row.own().outcome == Outcome::ok)
+      call["bound"] = bound_names.at(static_cast<std::size_t>(bound_of(row, summary->limits)));
     for (std::size_t index = 0; index < row.results.size(); ++index) {
       const auto& [name, result] = row.results[index];
       Json& entry = call["results"][name];
@@ -49,6 +57,8 @@ std::string to_json(const Device& device, const std::vector<BenchRow>& rows,
       if (!result.message.empty()) entry["message"] = result.message;
       if (result.outcome != Outcome::ok) continue;
       entry["seconds"] = result.seconds;
+      entry["least_seconds"] = result.least_seconds;
+      entry["most_seconds"] = result.most_seconds;
       entry["first_seconds"] = result.first_seconds;
       entry["rate"] = work.amount / result.seconds / 1e9;
       if (index == 0) entry["strategies"] = result.strategies;
@@ -57,7 +67,10 @@ std::string to_json(const Device& device, const std::vector<BenchRow>& rows,
     calls.push_back(std::move(call));
   }
   Json report{{"device", device.name}, {"driver", device.driver}, {"calls", calls}};
-  if (!standings.empty()) report["standings"] = standings;
+  if (summary) {
+    report["limits"] = summary->limits;
+    report["standings"] = summary->standings;
+  }
   return report.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

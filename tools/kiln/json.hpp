@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "suite.hpp"
+#include "standings.hpp"
 
 namespace kiln {
 
@@ -15,7 +15,7 @@ Message from_json(const std::string& line);
 
 /// What `kiln bench --json` prints.
 std::string to_json(const Device& device, const std::vector<BenchRow>& rows,
-                    const std::vector<Standing>& standings);
+                    const std::optional<Summary>& summary);
 
 /// CLBlast's Xgemm parameters for each precision's letter.
 std::map<std::string, std::map<std::string, std::size_t>> read_parameters(const std::string& path);

@@ -85,8 +85,12 @@ class Command {
         .add_option("--jobs", bench_.jobs,
                     "Processes that compile kernels beforehand; 1 compiles in the first call")
         ->check(CLI::Range(1, 64));
-    command.add_option("--through", bench_.through, "The interface that Kiln is called through")
-        ->check(CLI::IsMember({"cpp", "clblas", "clblast", "offload"}));
+    command
+        .add_option("--through", bench_.through,
+                    "The interface that Kiln is called through; by default cpp, and the suite draws it")
+        ->check(CLI::IsMember(std::vector<std::string>(interface_names.begin(), interface_names.end())));
+    command.add_option("--python", bench_.python, "The interpreter that has kilnblas and pyopencl")
+        ->capture_default_str();
     CLI::Option* suite =
         command.add_flag("--suite", bench_.suite, "Add random calls and real sequences, and rank them");
     command.add_option("--seed", bench_.seed, "For the suite's calls")->needs(suite)->capture_default_str();

@@ -52,7 +52,8 @@ std::string first_wrong_output(const Entry& entry, const Trial& trial, bool stri
   return {};
 }
 
-double seconds_per_call(const Entry& entry, const Trial& trial, const Effort& effort) {
+/// In each of three batches, the fastest first.
+std::array<double, 3> seconds_per_call(const Entry& entry, const Trial& trial, const Effort& effort) {
   const reference::Problem& problem = trial.problem();
   const auto batch = [&](Index calls) {
     // Products in place would drift towards overflow or subnormals, which take another time.
@@ -70,11 +71,11 @@ double seconds_per_call(const Entry& entry, const Trial& trial, const Effort& ef
   const double alone = batch(1);
   // The warm-up also finds what a call takes when the wait for the queue is shared among many.
   const double warm = alone > effort.seconds ? alone : batch(filling(effort.seconds / 6, alone));
-  if (warm > effort.hopeless) return warm;
+  if (warm > effort.hopeless) return {warm, warm, warm};
   const Index calls = filling(effort.seconds / 3, warm);
   std::array<double, 3> times{alone > 4 * effort.seconds ? alone : batch(calls), batch(calls), batch(calls)};
   std::sort(times.begin(), times.end());
-  return times[1];
+  return times;
 }
 
 }  // namespace
@@ -93,7 +94,12 @@ Measurement measure(const Contestant& contestant, const Request& request, const 
   result.first_seconds = first.seconds();
   result.message = first_wrong_output(entry, trial, strict);
   if (!result.message.empty()) result.outcome = Outcome::wrong;
-  if (effort.seconds > 0) result.seconds = seconds_per_call(entry, trial, effort);
+  if (effort.seconds > 0) {
+    const auto [least, median, most] = seconds_per_call(entry, trial, effort);
+    result.least_seconds = least;
+    result.seconds = median;
+    result.most_seconds = most;
+  }
   return result;
 }
 

@@ -16,6 +16,8 @@ struct Measurement {
   double seconds = 0;        // For one call: the median of three batches.
   double first_seconds = 0;  // For the first call, with whatever it had to build.
   std::string strategies{};  // Those that Kiln chose.
+  double least_seconds = 0;  // For one call, in the fastest batch and in the slowest.
+  double most_seconds = 0;
 };
 
 class Stopwatch {

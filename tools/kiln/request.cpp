@@ -71,6 +71,19 @@ PlannedRequest plan_request(cl_command_queue queue, const Request& request, bool
   return {std::move(device), arguments, std::move(plan)};
 }
 
+double bytes_moved(const Arguments& arguments) {
+  const RoutineInfo& routine = info(arguments.routine);
+  const bool overwrites =
+      routine.takes(takes_beta) && routine.routine != Routine::rot && arguments.beta.is(0);
+  double bytes = 0;
+  for (std::size_t operand = 0; operand < routine.operand_count(); ++operand) {
+    const View view = stored_view(arguments, operand);
+    const int passes = routine.operands.at(operand).access == Access::update && !overwrites ? 2 : 1;
+    bytes += stored_elements(view) * static_cast<double>(view.count) * bytes_of(view.type) * passes;
+  }
+  return bytes;
+}
+
 Work work_of(const Arguments& arguments) {
   const Call call = to_call(arguments);
   const auto& [a, b, c] = std::tie(call.operands[0], call.operands[1], call.operands[2]);
@@ -80,18 +93,8 @@ Work work_of(const Arguments& arguments) {
     case Operation::rank2k: return {2 * per_product * stored_elements(c) * static_cast<double>(a.cols), true};
     case Operation::trmm:
     case Operation::trsm: return {per_product * stored_elements(a) * static_cast<double>(b.cols), true};
-    default: break;
+    default: return {bytes_moved(arguments), false};
   }
-  const RoutineInfo& routine = info(arguments.routine);
-  const bool overwrites =
-      routine.takes(takes_beta) && routine.routine != Routine::rot && arguments.beta.is(0);
-  Work bytes;
-  for (std::size_t operand = 0; operand < routine.operand_count(); ++operand) {
-    const View view = stored_view(arguments, operand);
-    const int passes = routine.operands.at(operand).access == Access::update && !overwrites ? 2 : 1;
-    bytes.amount += stored_elements(view) * static_cast<double>(view.count) * bytes_of(view.type) * passes;
-  }
-  return bytes;
 }
 
 }  // namespace kiln

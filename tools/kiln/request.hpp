@@ -34,7 +34,10 @@ struct PlannedRequest {
 };
 PlannedRequest plan_request(cl_command_queue queue, const Request& request, bool list_candidates = false);
 
-/// The arithmetic of a matrix product or solve, or else the bytes that a call must move.
+/// The bytes of stored elements that a call must read or write.
+double bytes_moved(const Arguments& arguments);
+
+/// The arithmetic of a matrix product or solve, or else the bytes that a call moves.
 struct Work {
   double amount = 0;
   bool flops = false;

@@ -4,14 +4,12 @@
 
 #include <cmath>
 
+#include "bench.hpp"
 #include "blas/call_text.hpp"
 #include "call_options.hpp"
 
 namespace kiln {
 namespace {
-
-constexpr double launch_bound_seconds = 30e-6;
-constexpr std::size_t worst_shown = 10;
 
 /// Even in the logarithm, and half the time a power of two.
 Index draw_size(Random& random, Index largest) {
@@ -91,51 +89,6 @@ void add_sequences(std::vector<Request>& calls, const Device& device) {
   layer(tokens, width, 4 * width, "--transb t", 1);
 }
 
-/// The best time among the peers that `counts`, or infinity if none got the call right.
-template <class Counts>
-double peer_seconds(const BenchRow& row, Counts counts) {
-  double best = INFINITY;
-  for (std::size_t peer = 1; peer < row.results.size(); ++peer) {
-    if (counts(row.results[peer].first) && row.ratio(peer))
-      best = std::min(best, row.results[peer].second.seconds);
-  }
-  return best;
-}
-
-double geometric_mean(const std::vector<double>& values) {
-  double sum = 0;
-  for (const double value : values) sum += std::log(value);
-  return values.empty() ? 0 : std::exp(sum / static_cast<double>(values.size()));
-}
-
-template <class Counts>
-Standing standing(const std::vector<BenchRow>& rows, const std::string& against, Counts counts) {
-  Standing result{against};
-  std::vector<double> all;
-  std::vector<double> long_ones;
-  std::map<std::string, std::array<double, 2>> totals;
-  for (const BenchRow& row : rows) {
-    const double own = row.results[0].second.seconds;
-    const double other = peer_seconds(row, counts);
-    if (!row.request.sequence.empty()) {
-      totals[row.request.sequence][0] += own;
-      totals[row.request.sequence][1] += other;
-    } else if (std::isfinite(other)) {
-      result.calls.emplace_back(to_string(row.request), other / own);
-      all.push_back(other / own);
-      if (own > launch_bound_seconds) long_ones.push_back(other / own);
-    }
-  }
-  std::sort(result.calls.begin(), result.calls.end(),
-            [](const auto& a, const auto& b) { return a.second < b.second; });
-  result.mean = geometric_mean(all);
-  result.mean_of_long = geometric_mean(long_ones);
-  for (const auto& [name, seconds] : totals) {
-    if (std::isfinite(seconds[1])) result.sequences.emplace_back(name, seconds[1] / seconds[0]);
-  }
-  return result;
-}
-
 }  // namespace
 
 std::vector<Request> suite_calls(const Device& device, std::uint64_t seed, int count) {
@@ -146,27 +99,12 @@ std::vector<Request> suite_calls(const Device& device, std::uint64_t seed, int c
   return calls;
 }
 
-std::vector<Standing> standings(const std::vector<BenchRow>& rows) {
-  std::vector<Standing> all{
-      standing(rows, "cublas", [](const std::string& name) { return name == "cublas"; }),
-      standing(rows, "openblas", [](const std::string& name) { return name == "openblas"; }),
-      standing(rows, "the best OpenCL library",
-               [](const std::string& name) { return name.starts_with("cl"); })};
-  std::erase_if(all, [](const Standing& each) { return each.calls.empty() && each.sequences.empty(); });
-  return all;
-}
-
-void print_standings(const std::vector<Standing>& standings) {
-  for (const Standing& each : standings) {
-    fmt::print("\nAgainst {}\n", each.against);
-    if (each.mean > 0) fmt::print("  {:6.2f}x  geometric mean of {} calls\n", each.mean, each.calls.size());
-    if (each.mean_of_long > 0)
-      fmt::print("  {:6.2f}x  geometric mean of those over {:.0f} us\n", each.mean_of_long,
-                 1e6 * launch_bound_seconds);
-    for (const auto& [name, ratio] : each.sequences) fmt::print("  {:6.2f}x  {}\n", ratio, name);
-    for (const auto& [call, ratio] : std::span(each.calls).first(std::min(worst_shown, each.calls.size())))
-      fmt::print("  {:6.2f}x  {}\n", ratio, call);
-  }
+std::vector<std::string_view> draw_interfaces(Random& random) {
+  std::vector<std::string_view> order(interface_names.begin(), interface_names.end());
+  // Not std::shuffle, which differs between standard libraries.
+  for (Index last = std::ssize(order) - 1; last > 0; --last)
+    std::iter_swap(order.begin() + last, order.begin() + between(random, 0, last));
+  return order;
 }
 
 }  // namespace kiln

@@ -1,11 +1,6 @@
 #include "worker.hpp"
 
-#include <fmt/core.h>
-#include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -13,7 +8,6 @@
 #include <filesystem>
 #include <iostream>
 #include <set>
-#include <system_error>
 #include <thread>
 
 #include "call_options.hpp"
@@ -27,29 +21,6 @@
 namespace kiln {
 namespace {
 
-// Tasks arrive on the worker's standard input, a socket, and its replies go back the same way.
-void send_line(int socket, const std::string& text) {
-  const std::string line = text + '\n';
-  send(socket, line.data(), line.size(), MSG_NOSIGNAL);  // A dead process shows when its reply is due.
-}
-
-enum class Arrival : std::uint8_t { line, end, timeout };
-
-Arrival receive_line(int socket, std::string& line, double timeout_seconds) {
-  for (const Stopwatch watch; !line.ends_with('\n');) {
-    pollfd readable{socket, POLLIN, 0};
-    const double left = std::clamp(timeout_seconds - watch.seconds(), 0.0, 1e6);
-    const int ready = poll(&readable, 1, static_cast<int>(1000 * left));
-    if (ready == 0) return Arrival::timeout;
-    if (ready < 0) continue;
-    std::array<char, 4096> part{};
-    const ssize_t size = read(socket, part.data(), part.size());
-    if (size <= 0) return Arrival::end;
-    line.append(part.data(), static_cast<std::size_t>(size));
-  }
-  return Arrival::line;
-}
-
 class Server {
  public:
   explicit Server(const Post& post) : is_kiln_(post.peer.name == "kiln") {
@@ -58,6 +29,8 @@ class Server {
       contestant_ = cublas_contestant(post.peer, post.device_name);
     } else if (name == "openblas") {
       contestant_ = openblas_contestant(post.peer);
+    } else if (name == "python") {
+      contestant_ = python_contestant(post.peer, post.device, post.device_name);
     } else {
       cl_command_queue queue = queue_.emplace(std::to_string(post.device));
       contestant_ = is_kiln_            ? kiln_contestant(queue)
@@ -125,46 +98,23 @@ int usual_jobs(const Device& device) {
 
 Worker::Worker(Post post) : post_(std::move(post)) { start(); }
 
-void Worker::start() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw std::system_error(errno, std::generic_category(), "starting a worker");
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);  // Some libraries print.
-  std::string program = std::filesystem::read_symlink("/proc/self/exe");
-  std::string command = "worker";
-  const std::array<char*, 3> words{program.data(), command.data(), nullptr};
-  const int error = posix_spawn(&process_, program.c_str(), &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  socket_ = ends[0];
-  if (error != 0) throw std::system_error(error, std::generic_category(), "starting a worker");
-  send_line(socket_, to_json(post_));
-}
-
-std::string Worker::stop() {
-  if (process_ == 0) return {};
-  int status = 0;
-  kill(process_, SIGKILL);
-  waitpid(std::exchange(process_, 0), &status, 0);
-  close(socket_);
-  return WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                             : fmt::format("exit status {}", WEXITSTATUS(status));
+Child& Worker::start() {
+  Child& process =
+      process_.emplace(std::vector<std::string>{std::filesystem::read_symlink("/proc/self/exe"), "worker"});
+  process.send_line(to_json(post_));
+  return process;
 }
 
 Measurement Worker::run(const Task& task, double timeout_seconds) {
-  if (process_ == 0) start();
-  send_line(socket_, to_json(task));
-  std::string reply;
-  const Arrival arrival = receive_line(socket_, reply, timeout_seconds);
-  if (arrival == Arrival::end) return {Outcome::failed, fmt::format("crashed ({})", stop())};
-  Measurement result =
-      arrival == Arrival::line
-          ? from_json<Measurement>(reply)
-          : Measurement{Outcome::failed, fmt::format("no answer in {:.3g} s", timeout_seconds)};
-  if (result.outcome == Outcome::failed) stop();
+  Child& process = process_ ? *process_ : start();
+  process.send_line(to_json(task));
+  Measurement result;
+  try {
+    result = from_json<Measurement>(process.receive_line(timeout_seconds));
+  } catch (const std::exception& error) {
+    result = {Outcome::failed, error.what()};
+  }
+  if (result.outcome == Outcome::failed) process_.reset();
   return result;
 }
 

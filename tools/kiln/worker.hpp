@@ -1,10 +1,9 @@
 // Every contestant runs in a process of its own, so that a crash or a hang costs one measurement.
 #pragma once
 
-#include <sys/types.h>
-
 #include <list>
 
+#include "child.hpp"
 #include "measure.hpp"
 
 namespace kiln {
@@ -42,21 +41,15 @@ class Worker {
  public:
   /// Starts the process without waiting for it.
   explicit Worker(Post post);
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
-  ~Worker() { stop(); }
 
   /// After a failure, which may have ruined the driver's state, the next task gets a new process.
   Measurement run(const Task& task, double timeout_seconds);
 
  private:
-  void start();
-  /// Returns how the process ended.
-  std::string stop();
+  Child& start();
 
   Post post_;
-  pid_t process_ = 0;
-  int socket_ = -1;
+  std::optional<Child> process_;
 };
 
 /// Compiles kernels in several processes at once, which leaves them in the disk cache. One job does nothing,
