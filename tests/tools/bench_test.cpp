@@ -26,6 +26,14 @@ TEST_F(Bench, RacesAndChecksEachKindOfPeer) {
       << ran.output;
 }
 
+TEST_F(Bench, RacesANamedPeerInPlaceOfTheUsualOne) {
+  for (const std::string peers : {"all,clblast=libblas.so.3", "clblast=libblas.so.3,all"}) {
+    const Ran ran = run("kiln bench saxpy 10 --seconds 1e-6 --peers " + peers);
+    EXPECT_TRUE(ran.says("clblast") && ran.output.find("clblast") == ran.output.rfind("clblast"))
+        << ran.output;
+  }
+}
+
 TEST_F(Bench, ReportsAWrongResultOrACrashAndGoesOn) {
   const std::string calls =
       " LD_PRELOAD='" FAULTY_DRIVER "' kiln bench saxpy,sscal,saxpy 1000 --seconds 0.001 --peers none";

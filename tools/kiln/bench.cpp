@@ -128,6 +128,9 @@ class Field {
 
   void add_peers(Post post, const Device& device) {
     const auto add = [&](std::string_view name, const std::string& path, bool named) {
+      const auto same = [&](const Racer& racer) { return racer.name == name; };
+      if (!named && std::any_of(peers_.begin(), peers_.end(), same)) return;
+      peers_.remove_if(same);
       post.peer = {std::string(name), path, options_.clblast_parameters};
       peers_.emplace_back(name, post, named);
     };
