@@ -4,32 +4,31 @@
 
 #include <list>
 
+#include "bench_table.hpp"
+#include "blas/call_text.hpp"
 #include "call_options.hpp"
 #include "json.hpp"
 #include "own_library.hpp"
-#include "plan_text.hpp"
 #include "standings.hpp"
 #include "suite.hpp"
 
 namespace kiln {
 namespace {
 
-bool is_steered(const Request& request) {
-  return to_string(request) != to_string(Request{request.arguments});
-}
+bool is_steered(const Request& request) { return to_string(request) != to_string(request.arguments); }
+
+struct Racer {
+  Racer(std::string_view its_name, const Post& post, bool named)
+      : name(its_name), required(named), worker(post) {}
+
+  std::string name;
+  bool required;  // It was asked for by name, so it must load.
+  Worker worker;
+};
 
 /// The workers of a benchmark: one for each of Kiln's interfaces that is in use, and one for each peer.
 class Field {
  public:
-  struct Racer {
-    Racer(std::string_view its_name, const Post& post, bool named)
-        : name(its_name), required(named), worker(post) {}
-
-    std::string name;
-    bool required;  // It was asked for by name, so it must load.
-    Worker worker;
-  };
-
   /// Starts the workers without waiting for them.
   Field(const Post& post, const Device& device, const BenchOptions& options)
       : options_(options), effort_{options.seconds > 0 ? options.seconds : usual_seconds(device)} {
@@ -37,7 +36,11 @@ class Field {
     add_peers(post, device);
   }
 
-  [[nodiscard]] const std::list<Racer>& peers() const { return peers_; }
+  [[nodiscard]] std::vector<std::string> peers() const {
+    std::vector<std::string> names;
+    for (const Racer& peer : peers_) names.push_back(peer.name);
+    return names;
+  }
 
   void drop_unloaded() {
     const auto unloaded = [&](Racer& racer, std::string_view doing) {
@@ -63,9 +66,8 @@ class Field {
       if (row.own().outcome != Outcome::absent) break;
     }
     // A peer does not care how Kiln plans, so a line that changes only that keeps its measurements.
-    const bool repeated =
-        previous != nullptr && previous->own().outcome != Outcome::failed &&
-        to_string(Request{previous->request.arguments}) == to_string(Request{request.arguments});
+    const bool repeated = previous != nullptr && previous->own().outcome != Outcome::failed &&
+                          to_string(previous->request.arguments) == to_string(request.arguments);
     for (Racer& peer : peers_) {
       Measurement result{Outcome::absent};  // If Kiln failed, there is nothing to compare it with.
       if (row.own().outcome != Outcome::failed)
@@ -161,58 +163,6 @@ class Field {
   std::list<Racer> peers_;
 };
 
-std::string rate(const Work& work, const Measurement& result) {
-  if (result.outcome != Outcome::ok)
-    return std::string(outcome_names.at(static_cast<std::size_t>(result.outcome)));
-  const double giga = work.amount / result.seconds / 1e9;
-  if (work.flops && giga >= 1000) return fmt::format("{:.4g} TFLOP/s", giga / 1000);
-  return fmt::format("{:.{}f} {}", giga, giga >= 100 ? 0 : 2, work.flops ? "GFLOP/s" : "GB/s");
-}
-
-class Table {
- public:
-  Table(const std::vector<Request>& requests, const BenchOptions& options) : options_(options) {
-    constexpr std::size_t widest = 100;
-    for (const Request& request : requests) width_ = std::clamp(to_string(request).size(), width_, widest);
-  }
-
-  void print_head(const Device& device, const Field& field) const {
-    fmt::print("{}\n", describe(device));
-    print_start("call", "through", "time", "kiln");
-    for (const Field::Racer& peer : field.peers()) fmt::print("  {:>14}  {:>6}", peer.name, "ratio");
-    fmt::print("\n");
-  }
-
-  void print(const BenchRow& row) const {
-    const Work work = work_of(row.request.arguments);
-    const Measurement& own = row.own();
-    print_start(to_string(row.request), row.through, own.seconds > 0 ? duration(own.seconds) : "",
-                rate(work, own));
-    for (std::size_t peer = 1; peer < row.results.size(); ++peer) {
-      const std::optional<double> ratio = row.ratio(peer);
-      fmt::print("  {:>14}  {:>6}", rate(work, row.results[peer].second),
-                 ratio ? fmt::format("{:.2f}x", *ratio) : "");
-    }
-    fmt::print("\n");
-    if (options_.verbose && own.seconds > 0)
-      fmt::print("    first call {}; {}\n", duration(own.first_seconds), own.strategies);
-    for (const auto& [name, result] : row.results) {
-      if (!result.message.empty()) fmt::print("    {}: {}\n", name, result.message);
-    }
-  }
-
- private:
-  void print_start(std::string_view call, std::string_view through, std::string_view time,
-                   std::string_view speed) const {
-    fmt::print("{:<{}}", call, width_);
-    if (options_.draws_interfaces()) fmt::print("  {:<7}", through);
-    fmt::print("  {:>10}  {:>14}", time, speed);
-  }
-
-  const BenchOptions& options_;
-  std::size_t width_ = 4;
-};
-
 }  // namespace
 
 std::optional<double> BenchRow::ratio(std::size_t peer) const {
@@ -240,7 +190,7 @@ bool bench(std::vector<Request> requests, const BenchOptions& options) {
   if (options.suite) field.widen(limits, device);
 
   const Table table(requests, options);
-  if (!options.json) table.print_head(device, field);
+  if (!options.json) table.print_head(device, field.peers());
   Random random(~options.seed);  // Apart from the calls' own stream.
   std::vector<BenchRow> rows;
   for (const Request& request : requests) {
