@@ -61,9 +61,9 @@ Arguments batch_item(const Arguments& arguments, Index item) {
   Arguments one = arguments;
   const auto at = static_cast<std::size_t>(item);
   for (std::size_t operand = 0; operand < one.operands.size(); ++operand) {
-    const bool listed = operand < one.lists.offsets.size() && !one.lists.offsets.at(operand).empty();
+    const std::span<const Index> listed = listed_offsets(one.lists, operand);
     Placement& placement = one.operands.at(operand);
-    placement.offset += listed ? one.lists.offsets.at(operand)[at] : item * placement.batch_stride;
+    placement.offset += listed.empty() ? item * placement.batch_stride : listed[at];
   }
   if (!one.lists.alphas.empty()) one.alpha = one.lists.alphas[at];
   if (!one.lists.betas.empty()) one.beta = one.lists.betas[at];
@@ -95,13 +95,12 @@ std::function<void()> status_calls(void* function, const Arguments& arguments, b
 
 std::function<void()> cblas_call(const Library& library, const Arguments& arguments,
                                  std::vector<HostArray>& arrays) {
-  const bool stores_result =
-      info(arguments.routine).operation == Operation::dot && is_complex(arguments.type);
+  const RoutineInfo& routine = info(arguments.routine);
+  const bool stores_result = routine.operation == Operation::dot && is_complex(arguments.type);
   void* function =
       library.find("cblas_" + blas_name(arguments.routine, arguments.type) + (stores_result ? "_sub" : ""));
   if (function == nullptr || is_16_bit(arguments.type) || conjugates_alone(arguments)) return {};
   // There is nothing to do, and reference CBLAS loops for ever on an empty row-major zgemv.
-  const RoutineInfo& routine = info(arguments.routine);
   if (routine.level() > 1 && (arguments.n == 0 || (routine.takes(takes_m) && arguments.m == 0))) return [] {};
   auto items = std::make_shared<std::deque<ItemCall>>();
   for (Index item = 0; item < arguments.batch; ++item)

@@ -18,10 +18,6 @@ static_assert(static_cast<int>(reference::Operation::trsm) == static_cast<int>(O
 
 bool is_default(const Placement& at) { return at.offset == 0 && at.step == 1 && at.batch_stride == 0; }
 
-std::span<const Index> listed_offsets(const BatchLists& lists, std::size_t operand) {
-  return operand < lists.offsets.size() ? lists.offsets.at(operand) : std::span<const Index>();
-}
-
 reference::Operand reference_operand(const View& view, Access access, std::span<const Index> offsets) {
   return {.access = static_cast<reference::Access>(access),
           .offset = view.offset,
@@ -59,6 +55,10 @@ std::vector<reference::Number> scalars(const Scalar& one, std::span<const std::c
 }
 
 }  // namespace
+
+std::span<const Index> listed_offsets(const BatchLists& lists, std::size_t operand) {
+  return operand < lists.offsets.size() ? lists.offsets.at(operand) : std::span<const Index>();
+}
 
 Index array_size(const Arguments& arguments, std::size_t operand) {
   const View view = stored_view(arguments, operand);
