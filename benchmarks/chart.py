@@ -23,8 +23,11 @@ def main() -> None:
 
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "kiln"})  # Small, and the same each time.
     figure, axes = plt.subplots(figsize=(8, 4), layout="constrained")
-    for unit, kind in KINDS.items():
-        results = [call["results"] for call in raced if call["unit"] == unit]
+    series: dict[str, list[dict]] = {kind: [] for kind in KINDS.values()}
+    for call in raced:
+        kind = "Offload, with transfers" if call.get("through") == "offload" else KINDS[call["unit"]]
+        series.setdefault(kind, []).append(call["results"])
+    for kind, results in series.items():
         microseconds = [1e6 * result["kiln"]["seconds"] for result in results]
         ratios = [min(result[arguments.peer]["ratio"], RATIOS[-1]) for result in results]
         axes.loglog(microseconds, ratios, ".", label=kind)
