@@ -47,12 +47,11 @@ Call block_of(Call call, Index row, Index col, Index rows, Index cols) {
 std::vector<Call> rectangle_of(const Call& call, Index row, Index col, Index rows, Index cols) {
   if (call.operation != Operation::rank2k) return {block_of(call, row, col, rows, cols)};
   const bool conjugate = call.operands[2].outside == Outside::conjugate_mirror;
-  const auto mirror = [&](const View& view) { return (conjugate ? view.conjugated() : view).transposed(); };
   Call product = call;
   product.operation = Operation::gemm;
   Call mirrored = product;
-  mirrored.operands[0] = mirror(call.operands[1]);
-  mirrored.operands[1] = mirror(call.operands[0]);
+  mirrored.operands[0] = mirror_image(call.operands[1], conjugate);
+  mirrored.operands[1] = mirror_image(call.operands[0], conjugate);
   mirrored.alpha = conjugate ? std::conj(call.alpha.value) : call.alpha.value;
   mirrored.beta = 1;
   return {block_of(product, row, col, rows, cols), block_of(mirrored, row, col, rows, cols)};

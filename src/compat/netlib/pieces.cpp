@@ -37,9 +37,6 @@ Piece product_piece(const Call& call, Range rows, Range cols, const std::vector<
   const View c = tile(call.operands[2], rows, cols);
   const bool two_products = call.operation == Operation::rank2k && rows.first != cols.first;
   const bool conjugates = call.operands[2].outside == Outside::conjugate_mirror;
-  const auto mirrored = [&](const View& view) {
-    return conjugates ? view.transposed().conjugated() : view.transposed();
-  };
   Piece piece;
   for (const Range inner : depth) {
     piece.push_back({two_products ? Operation::gemm : call.operation,
@@ -47,10 +44,11 @@ Piece product_piece(const Call& call, Range rows, Range cols, const std::vector<
                      call.alpha,
                      piece.empty() ? call.beta : 1});
     if (!two_products) continue;
-    piece.push_back({Operation::gemm,
-                     {mirrored(tile(b, inner, rows)), mirrored(tile(a, cols, inner)), c},
-                     conjugates ? std::conj(call.alpha.value) : call.alpha.value,
-                     1});
+    piece.push_back(
+        {Operation::gemm,
+         {mirror_image(tile(b, inner, rows), conjugates), mirror_image(tile(a, cols, inner), conjugates), c},
+         conjugates ? std::conj(call.alpha.value) : call.alpha.value,
+         1});
   }
   return piece;
 }
