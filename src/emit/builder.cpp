@@ -64,6 +64,10 @@ void Builder::plan_registers_for(int groups) {
   define(fmt::format("// Assembled with .minnctapersm {}\n", groups));
 }
 
+void Builder::define(std::string_view text) {
+  if (preamble_.find(text) == std::string::npos) preamble_ += text;
+}
+
 Kernel Builder::finish() {
   kernel_.source =
       fmt::format("{}{}kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
@@ -163,6 +167,15 @@ void Builder::assign(const Value& target, const Value& value) {
 
 void Builder::add_to(const Value& target, const Value& value) {
   line(fmt::format("{} += {};", target.text(), value.text()));
+}
+
+void Builder::prefetch(const Value& pointer) {
+  // OpenCL's own prefetch does nothing on PoCL.
+  define(
+      "#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))\n"
+      "#define fetch_early(pointer) __builtin_prefetch(pointer)\n"
+      "#else\n#define fetch_early(pointer)\n#endif\n\n");
+  run(call("fetch_early", {pointer}));
 }
 
 void Builder::comment(std::string_view text) { line(fmt::format("// {}", text)); }

@@ -41,13 +41,20 @@ class Builder {
 
   /// Names the kernel and fixes its group size. Call it first.
   void start(std::string name, int group_size);
+  /// What a kernel for a CPU's vector unit asks of the lanes of its runs. With `any_order`, all runs of one
+  /// type and length still agree, so that it may work lane by lane.
+  enum class Lanes : std::uint8_t { in_order, any_order };
+  /// Chooses the loads and stores that suit a CPU. The kernel stays portable.
+  void target_cpu(Lanes lanes) { cpu_lanes_ = lanes; }
+  [[nodiscard]] bool targets_cpu() const { return cpu_lanes_.has_value(); }
+  [[nodiscard]] bool may_reorder_lanes() const { return cpu_lanes_ == Lanes::any_order; }
   void require(Features features) { kernel_.needs |= features; }
   /// NVIDIA's assembler saves registers by waiting for each load before it issues the next few. This gives it
   /// all that `groups` groups on one multiprocessor can have. Zero changes nothing; more needs feature_ptx.
   void plan_registers_for(int groups);
 
-  /// Adds a function or other definition above the kernel.
-  void define(std::string_view text) { preamble_ += text; }
+  /// Adds a function or other definition above the kernel, unless it is there.
+  void define(std::string_view text);
   [[nodiscard]] Kernel finish();
 
   [[nodiscard]] Base index_base() const { return index_base_; }
@@ -79,6 +86,8 @@ class Builder {
   void add_to(const Value& target, const Value& value);
   /// Evaluates an expression for its effect.
   void run(const Value& expression) { line(expression.text() + ';'); }
+  /// Asks a CPU for the cache line at a pointer expression, which need not be valid.
+  void prefetch(const Value& pointer);
   void comment(std::string_view text);
   /// Orders local memory, and global memory too if asked.
   void barrier(bool global = false);
@@ -111,6 +120,7 @@ class Builder {
 
   Base index_base_;
   Kernel kernel_;
+  std::optional<Lanes> cpu_lanes_;
   std::map<std::string, int, std::less<>> name_counts_;
   std::set<std::string> variables_;
   std::string preamble_;

@@ -56,7 +56,7 @@ Value compare(const Value& a, std::string_view symbol, const Value& b, Fold fold
   if (x && y) return Value::truth(fold(*x, *y));
   const Value result = binary(a, symbol, b, comparison);
   // Comparing vectors gives a mask of integers as wide as their elements.
-  const Base mask = bytes_of(result.base()) == 8 ? Base::i64 : Base::i32;
+  const Base mask = same_size_integer(result.base());
   return {result.text(), result.width() == 1 ? Base::boolean : mask, result.width(), comparison};
 }
 
@@ -267,15 +267,6 @@ Value join(const Values& parts) {
   for (const Value& part : parts) width += part.width();
   const Base base = parts.front().base();
   return {fmt::format("({})({})", type_name(base, width), comma_list(parts)), base, width, unary};
-}
-
-Value interleave(const Value& a, const Value& b) {
-  Values parts;
-  for (int index = 0; index < a.width(); ++index) {
-    parts.push_back(lane(a, index));
-    parts.push_back(lane(b, index));
-  }
-  return join(parts);
 }
 
 }  // namespace kiln

@@ -16,6 +16,7 @@ enum class Base : std::uint8_t { boolean, u16, i32, u32, i64, u64, f32, f64 };
 /// "float4", "ulong" and so on.
 std::string type_name(Base base, int width = 1);
 int bytes_of(Base base);
+inline Base same_size_integer(Base base) { return bytes_of(base) == 8 ? Base::i64 : Base::i32; }
 constexpr bool is_floating(Base base) { return base == Base::f32 || base == Base::f64; }
 
 class Value {
@@ -90,7 +91,5 @@ Value splat(const Value& value, int width);
 Value lanes(const Value& value, int first, int count, int step = 1);
 inline Value lane(const Value& value, int index) { return lanes(value, index, 1); }
 Value join(const Values& parts);
-/// The lanes a0, b0, a1, b1, ...
-Value interleave(const Value& a, const Value& b);
 
 }  // namespace kiln

@@ -60,7 +60,10 @@ TilePosition locate_tile(Builder& builder, const Walk& walk) {
   const auto [across, item] =
       split_number(builder, rest, builder.integer("tiles_across", 1), "across", "item");
   const Value width = walk.panels() ? builder.integer("tile_cols", 2) : walk.cols();
-  const Value col = builder.let("tile_col", across * width);
+  // A CPU thread takes a range of groups. Taking tiles from both ends gives it a fair share of a triangle.
+  const Value last = builder.integer("tiles_across", 1) - 1;
+  const Value tile = walk.panels() ? choose(equal(across % 2, 0), across / 2, last - across / 2) : across;
+  const Value col = builder.let("tile_col", tile * width);
   return {item, builder.let("tile_row", down * walk.rows()), {col, col + width}};
 }
 
@@ -187,8 +190,7 @@ Number weighted(const Number& factor, const Number& term) {
 
 void generate(Builder& builder, const VectorMapSpec& spec) {
   const OperationInfo& operation = info(spec.operation);
-  builder.start("map_" + std::string(operation.name), spec.walk.group_size());
-  builder.plan_registers_for(spec.walk.resident_groups);
+  start_walk(builder, "map_" + std::string(operation.name), spec.walk);
   const auto [part, item] =
       split_number(builder, builder.group(), builder.integer("parts", 0), "part", "item");
   std::vector<Operand> operands = operands_of(builder, spec.operation, spec.forms, item);
@@ -223,7 +225,7 @@ void generate(Builder& builder, const VectorMapSpec& spec) {
 }
 
 void generate(Builder& builder, const MatrixMapSpec& spec) {
-  builder.start("map_" + std::string(info(spec.operation).name), spec.walk.group_size());
+  start_walk(builder, "map_" + std::string(info(spec.operation).name), spec.walk);
   const TilePosition tile = locate_tile(builder, spec.walk);
   const Number alpha = read_scalar(builder, "alpha", 0, spec.target.type, spec.alpha, tile.item);
   if (spec.operation != Operation::matcopy) return update_rank(builder, spec, tile, alpha);
@@ -236,6 +238,7 @@ void generate(Builder& builder, const MatrixMapSpec& spec) {
 
 void generate(Builder& builder, const TransposeSpec& spec) {
   builder.start("map_transpose", spec.walk.group_size());
+  if (spec.walk.panels()) builder.target_cpu(Builder::Lanes::in_order);
   const TilePosition tile = locate_tile(builder, spec.walk);
   const Number alpha = read_scalar(builder, "alpha", 0, spec.target.type, spec.alpha, tile.item);
   const Operand b(builder, "b", 0, spec.target, true, tile.item);

@@ -275,8 +275,7 @@ class Matvec {
 
 void generate(Builder& builder, const MatvecSpec& spec) {
   constexpr std::array names{"matvec_by_rows", "matvec_by_columns", "matvec_symmetric", "matvec_hermitian"};
-  builder.start(names.at(static_cast<std::size_t>(spec.product)), spec.walk.group_size());
-  builder.plan_registers_for(spec.walk.resident_groups);
+  start_walk(builder, names.at(static_cast<std::size_t>(spec.product)), spec.walk);
   const Matvec matvec(builder, spec);
   if (spec.product == Product::by_columns)
     return spec.walk.panels() ? matvec.panel_by_columns() : matvec.tiles_by_columns();

@@ -244,6 +244,7 @@ void solve_chained(Builder& builder, const BlockSolveSpec& spec, const Value& bl
 
 void generate(Builder& builder, const SerialTriangleSpec& spec) {
   builder.start(spec.solves ? "solve_serial" : "multiply_serial", 1);
+  if (spec.run > 1) builder.target_cpu(Builder::Lanes::any_order);
   const Value item = builder.let("item", builder.group());
   const Operand a(builder, "a", 0, spec.a, false, item);
   const Operand x(builder, "x", 1, spec.x, true, item);

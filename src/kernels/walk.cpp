@@ -68,6 +68,12 @@ int pitch(int outputs) { return outputs | 1; }
 
 }  // namespace
 
+void start_walk(Builder& builder, std::string name, const Walk& walk) {
+  builder.start(std::move(name), walk.group_size());
+  builder.plan_registers_for(walk.resident_groups);
+  if (walk.panels()) builder.target_cpu(Builder::Lanes::any_order);
+}
+
 std::pair<Value, Value> split_number(Builder& builder, const Value& number, const Value& count,
                                      std::string_view remainder, std::string_view quotient) {
   const Value whole = builder.let(quotient, number / count);

@@ -22,6 +22,9 @@ struct Walk {
   [[nodiscard]] int cols() const { return teams * columns; }
 };
 
+/// Starts a kernel that works lane by lane as it walks.
+void start_walk(Builder& builder, std::string name, const Walk& walk);
+
 /// Splits `number` into its remainder and quotient by `count`, under the given names.
 std::pair<Value, Value> split_number(Builder& builder, const Value& number, const Value& count,
                                      std::string_view remainder, std::string_view quotient);

@@ -70,7 +70,7 @@ void Planner::launch(KernelSpec spec, Index groups, std::vector<View> views, std
                      std::vector<Index> integers) {
   if (groups == 0) return;
   const auto large = [](Index value) { return std::abs(value) >= Index{1} << 30; };
-  spec.wide_indices = large(groups) || std::any_of(integers.begin(), integers.end(), large) ||
+  spec.wide_indices = device_.cpu || large(groups) || std::any_of(integers.begin(), integers.end(), large) ||
                       std::any_of(views.begin(), views.end(), needs_wide_indices);
   plan_.steps.push_back({std::move(spec), groups, std::move(views), std::move(scalars), std::move(integers)});
 }

@@ -32,7 +32,7 @@ class Planner {
   /// The first that is legal of the forced strategy, the tuned one and the family's own pick.
   Strategy choose(const Choice& choice);
 
-  /// Appends a step. Its indices are 32-bit if every view and integer allows it.
+  /// Appends a step. On a GPU its indices are 32-bit if every view and integer allows it.
   void launch(KernelSpec spec, Index groups, std::vector<View> views, std::vector<Scalar> scalars = {},
               std::vector<Index> integers = {});
 

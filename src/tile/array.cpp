@@ -1,5 +1,9 @@
 #include "tile/array.hpp"
 
+#include <fmt/core.h>
+
+#include "model/form.hpp"
+
 namespace kiln {
 namespace {
 
@@ -29,12 +33,22 @@ Array Array::advanced(std::string_view name, const Value& index) const {
   return {*builder_, builder_->advance(name, pointer_, index * components(type_)), type_};
 }
 
+// PoCL's vload and vstore move scalars, which its compiler often fails to join again.
+Value Array::loose_vector(const Value& first, int count) const {
+  const std::string type = type_name(pointer_.base, count);
+  builder_->define(
+      fmt::format("typedef struct __attribute__((packed)) {{ {0} lanes; }} loose_{0};\n\n", type));
+  return {fmt::format("({})->lanes", pointer_.at(first, "loose_" + type).text()), pointer_.base, count};
+}
+
 Value Array::load_scalars(const Value& first, int count, bool aligned) const {
   if (type_ == Type::f16 && (!aligned || count == 1 || count > 8)) {
     return call("vload_half" + suffix(count), {0, pointer_.at(first, "half")}, Base::f32, count);
   }
   Value raw = pointer_[first];
-  if (count > 1 && aligned && count * bytes_of(pointer_.base) <= 16) {
+  if (count > 1 && builder_->targets_cpu()) {
+    raw = loose_vector(first, count);
+  } else if (count > 1 && aligned && count * bytes_of(pointer_.base) <= 16) {
     raw = Value('*' + pointer_.at(first, type_name(pointer_.base, count)).text(), pointer_.base, count, 0);
   } else if (count > 1 && aligned) {
     return join({load_scalars(first, count / 2, true), load_scalars(first + count / 2, count / 2, true)});
@@ -49,8 +63,33 @@ Value Array::load_scalars(const Value& first, int count, bool aligned) const {
   return type_ == Type::bf16 ? reinterpret(convert(raw, Base::u32) << 16, Base::f32) : raw;
 }
 
+// A shuffle that stays within 16 bytes is one quick instruction, so the two halves of a run take turns.
+int Array::together(int run) const {
+  const int piece = widest_run(type_);
+  return is_complex(type_) && builder_->may_reorder_lanes() && run > 2 * piece ? piece : run;
+}
+
+int Array::element_in(int lane, int run) const {
+  const int piece = together(run);
+  return lane / piece % 2 * (run / 2) + lane / (2 * piece) * piece + lane % piece;
+}
+
 Number Array::load(const Value& index, int run, bool aligned) const {
   if (!is_complex(type_)) return {builder_->let("loaded", load_scalars(index, run, aligned))};
+  // A CPU broadcasts a scalar for nothing as it loads it, but pays to take it out of a pair.
+  if (run == 1 && builder_->targets_cpu()) {
+    return {builder_->let("loaded", pointer_[index * 2]), builder_->let("loaded", pointer_[index * 2 + 1])};
+  }
+  if (const int piece = together(run); piece < run) {
+    const Values halves{builder_->let("loaded", load_scalars(index * 2, run, aligned)),
+                        builder_->let("loaded", load_scalars(index * 2 + run, run, aligned))};
+    Numbers pieces;
+    for (int first = 0; first < run; first += 2 * piece) {
+      for (const Value& half : halves)
+        pieces.push_back({lanes(half, first, piece, 2), lanes(half, first + 1, piece, 2)});
+    }
+    return let(*builder_, "parted", join(pieces));
+  }
   if (2 * run > widest_vector)
     return join({load(index, run / 2, aligned), load(index + run / 2, run / 2, aligned)});
   const Value pairs = builder_->let("loaded", load_scalars(index * 2, 2 * run, aligned));
@@ -58,6 +97,7 @@ Number Array::load(const Value& index, int run, bool aligned) const {
 }
 
 Number Array::load_if(const Value& condition, const Value& index, bool aligned) const {
+  if (condition.is(1) && builder_->targets_cpu()) return load(index);
   const int count = components(type_);
   const Value scalars = builder_->let("loaded", choose(condition, load_scalars(index * count, count, aligned),
                                                        zero(arithmetic_base(type_), count)));
@@ -91,6 +131,8 @@ void Array::store_bits(const Value& first, const Value& raw, bool aligned) const
   const int count = raw.width();
   if (count == 1) {
     builder_->assign(pointer_[first], raw);
+  } else if (builder_->targets_cpu()) {
+    builder_->assign(loose_vector(first, count), raw);
   } else if (aligned) {
     builder_->assign(
         Value('*' + pointer_.at(first, type_name(pointer_.base, count)).text(), pointer_.base, count), raw);
@@ -104,10 +146,15 @@ void Array::store(const Value& index, const Number& value, bool aligned) const {
   const int run = value.width();
   const Number parts =
       let(*builder_, "stored", {value.re, value.complex() ? value.im : zero(value.re.base(), run)});
-  const int piece = std::min(run, widest_vector / 2);
-  for (int first = 0; first < run; first += piece) {
-    const Number some = lanes(parts, first, piece);
-    store_scalars((index + first) * 2, interleave(some.re, some.im), aligned);
+  const int count = together(run) < run ? run / 2 : std::min(run, widest_vector / 2);
+  Values scalars(2 * static_cast<std::size_t>(run));
+  for (int each = 0; each < run; ++each) {
+    for (int part = 0; part < 2; ++part)
+      scalars.at(2 * element_in(each, run) + part) = lane(parts.part(part), each);
+  }
+  for (int first = 0; first < run; first += count) {
+    const auto from = scalars.begin() + 2 * Index{first};
+    store_scalars((index + first) * 2, join(Values(from, from + 2 * Index{count})), aligned);
   }
 }
 

@@ -26,6 +26,10 @@ class Array {
     return pointer_.address(index * components(type_));
   }
 
+  /// Which element of a run lies in `lane`. See Builder::Lanes.
+  [[nodiscard]] int element_in(int lane, int run) const;
+  void prefetch(const Value& index) const { builder_->prefetch(pointer_.at(index * components(type_))); }
+
   /// Reads memory at this point in the kernel.
   [[nodiscard]] Number load(const Value& index, int run = 1, bool aligned = false) const;
   /// One element, or zero without touching memory if `condition` fails.
@@ -35,6 +39,9 @@ class Array {
   void store_bits(const Value& first, const Value& raw, bool aligned) const;
 
  private:
+  /// The complex elements that stay together when a run is taken apart into two vectors.
+  [[nodiscard]] int together(int run) const;
+  [[nodiscard]] Value loose_vector(const Value& first, int count) const;
   [[nodiscard]] Value load_scalars(const Value& first, int count, bool aligned) const;
   void store_scalars(const Value& first, const Value& scalars, bool aligned) const;
 

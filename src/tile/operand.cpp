@@ -125,7 +125,8 @@ Number Operand::load(const Value& row, const Value& col, int run, bool on_multip
   } else {
     Numbers elements;
     for (int step = 0; step < run; ++step)
-      elements.push_back(array_.load(index(row + step, col), 1, form_.whole_elements));
+      elements.push_back(
+          array_.load(index(row + array_.element_in(step, run), col), 1, form_.whole_elements));
     value = let(*builder_, "gathered", join(elements));
   }
   return form_.conjugate ? conj(value) : value;
@@ -148,7 +149,7 @@ void Operand::store(const Value& row, const Value& col, const Number& value, boo
   }
   const Number whole = let(*builder_, "scattered", stored);
   for (int step = 0; step < run; ++step) {
-    array_.store(index(row + step, col), lanes(whole, step, 1), form_.whole_elements);
+    array_.store(index(row + array_.element_in(step, run), col), lanes(whole, step, 1), form_.whole_elements);
   }
 }
 

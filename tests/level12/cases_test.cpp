@@ -96,6 +96,21 @@ TEST(Cases, SearchesHaveOneTotalOrder) {
   EXPECT_EQ(found.read(queue()), (std::vector<std::int64_t>{1, 0}));
 }
 
+TEST(Cases, SearchesFindEveryPositionOfARun) {
+  // A CPU holds complex runs with their lanes out of order, and skips stretches that hold nothing better.
+  const Buffer<std::uint32_t> found(queue(), 1);
+  std::vector<Complex> rising(9000);
+  for (std::size_t index = 0; index < rising.size(); ++index) rising[index] = {static_cast<float>(index), -1};
+  for (std::uint32_t peak = 4096; peak < 4096 + 33; ++peak) {
+    std::vector<Complex> values = rising;
+    values[peak] = values[peak + 3] = values[peak + 4000] = {1, -1e4};
+    iamax(queue(), upload(values).vector(), found.element());
+    EXPECT_EQ(found.read(queue())[0], peak);
+  }
+  iamax(queue(), upload(rising).vector(), found.element());
+  EXPECT_EQ(found.read(queue())[0], rising.size() - 1);
+}
+
 TEST(Cases, SmallTermsSurviveALargeOne) {
   Floats values(10001, 1);
   values[0] = 1e4;
@@ -113,6 +128,16 @@ TEST(Cases, NormsNeitherOverflowNorUnderflow) {
   if (!device().doubles) return;
   EXPECT_DOUBLE_EQ(norm_of(Doubles{3e200, 4e200}), 5e200);
   EXPECT_DOUBLE_EQ(norm_of(Doubles{3e-200, 4e-200}), 5e-200);
+}
+
+TEST(Cases, NormsJoinStretchesOfEveryMagnitude) {
+  for (int exponent = -124; exponent <= 112; exponent += 4) {
+    const float unit = std::ldexp(1.0F, exponent);
+    Floats values(4096, 3 * unit);
+    values.resize(8192, 0);
+    values.resize(8192 + 256, 16 * unit);
+    EXPECT_FLOAT_EQ(norm_of(values), 320 * unit) << exponent;
+  }
 }
 
 TEST(Cases, ReductionsRepeatBitForBit) {

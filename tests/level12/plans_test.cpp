@@ -126,6 +126,19 @@ TEST(Level12, ListedBatchesHaveTheirOwnOffsetsAndScalars) {
       {.routine = Routine::axpy, .n = 50, .batch = 3, .lists = {{x_offsets, y_offsets}, alphas, {}}}));
 }
 
+TEST(Level12, ComplexRunsAgreeAtEveryVectorWidth) {
+  for (const int vector_bytes : {16, 32, 64}) {
+    const Conditions conditions{.adjust = [=](Device& posed, Policy&) { posed.vector_bytes = vector_bytes; },
+                                .spacing = Spacing::given};
+    // Gathered runs must hold their elements in the same lanes as loaded ones.
+    for (const Routine routine : {Routine::gerc, Routine::hemv}) {
+      const Arguments arguments{
+          .routine = routine, .type = Type::c32, .m = 77, .n = 45, .operands = {{{}, {.step = 3}, {}}}};
+      EXPECT_TRUE(matches_reference(packed_tightly(arguments), conditions)) << vector_bytes;
+    }
+  }
+}
+
 TEST(Level12, SmallCallsTakeOneLaunchAndNoScratch) {
   for (const Routine routine : {Routine::axpy, Routine::dot, Routine::nrm2, Routine::amax}) {
     const Plan plan = plan_for({.routine = routine, .n = 1024}, {.as_gpu = true});

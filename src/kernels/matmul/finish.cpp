@@ -9,6 +9,7 @@ namespace kiln::matmul {
 void generate(Builder& builder, const FinishSpec& spec, std::string_view expression) {
   const Type type = arithmetic_type(spec.output.c.type);
   builder.start(fmt::format("matmul_finish_{}", name_of(type)), spec.runs * spec.sharers);
+  if (spec.passes > 1) builder.target_cpu(Builder::Lanes::in_order);
   obey_guard(builder, spec.output.guard);
   const Value rows = builder.parameter({Binding::Source::rows, view_c, builder.index_base(), 1, "c_rows"});
   const Value cols = builder.parameter({Binding::Source::cols, view_c, builder.index_base(), 1, "c_cols"});

@@ -42,6 +42,7 @@ void store_texel(const Operand& source, const Value& row, const Value& col, int 
 
 void generate(Builder& builder, const PackSpec& spec) {
   builder.start(fmt::format("pack_{}", name_of(spec.source.type)), spec.down * spec.across);
+  if (spec.passes > 1) builder.target_cpu(Builder::Lanes::in_order);
   const Value rows = builder.parameter({Binding::Source::rows, view_c, builder.index_base(), 1, "copy_rows"});
   const Value cols = builder.parameter({Binding::Source::cols, view_c, builder.index_base(), 1, "copy_cols"});
   const Value tiles_down = builder.let("tiles_down", divide_up(rows, spec.tile_rows()));

@@ -66,6 +66,16 @@ class Panels {
   Array array_;
 };
 
+/// A tile's columns lie too far apart for the hardware to foresee them.
+void prefetch_tile(const Operand& c, const Value& row, const Value& col, const Strategy& strategy) {
+  const int line_elements = 64 / bytes_of(c.form().type);
+  for (int index = 0; index < strategy.item_n; ++index) {
+    const Array column = c.array().advanced("c_column", c.index(row, col + index));
+    for (int first = 0; first < strategy.item_m; first += line_elements) column.prefetch(first);
+    column.prefetch(strategy.item_m - 1);
+  }
+}
+
 /// Multiplies the panel at row `x` of the block by the columns from `col`, over `k` within `block`.
 void multiply_tile(Builder& builder, const ProductSpec& spec, const Work& work, const Panels& panels,
                    const Operand& b, const Value& x, const Value& col, const Range& block,
@@ -81,6 +91,7 @@ void multiply_tile(Builder& builder, const ProductSpec& spec, const Work& work, 
     Values cols;
     for (int index = 0; index < strategy.item_n; ++index)
       cols.push_back(builder.let("b_row", convert(min(col + index, b.rows() - 1), Base::i64)));
+    prefetch_tile(output.c(), region.row, col, strategy);
     builder.loop(
         "line", convert(k.begin, Base::i64), k.end, 1,
         [&](const Value& line) {
@@ -90,7 +101,7 @@ void multiply_tile(Builder& builder, const ProductSpec& spec, const Work& work, 
             append(scalars, 0, b.form().general() ? b.load(j, line) : b.read(j, line), true);
           multiply_add(builder, tile, {rows}, {scalars}, work.terms(), strategy.multiply);
         },
-        Builder::rolled);
+        4);
     output.write(tile, {region.row, col, region.row, col, strategy.item_m, strategy.item_n});
   });
 }
@@ -134,6 +145,7 @@ void do_work(Builder& builder, const ProductSpec& spec, std::string_view express
 }  // namespace
 
 void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+  builder.target_cpu(Builder::Lanes::in_order);
   const Panels panels(builder, spec);
   // CPU drivers deal groups to threads in uneven chunks, so the groups draw their work from a counter.
   const Pointer counter =

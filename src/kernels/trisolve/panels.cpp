@@ -131,6 +131,9 @@ class Solver {
 
 }  // namespace
 
-void solve_by_vectors(Builder& builder, const TrisolveSpec& spec) { Solver(builder, spec).solve(); }
+void solve_by_vectors(Builder& builder, const TrisolveSpec& spec) {
+  builder.target_cpu(Builder::Lanes::in_order);
+  Solver(builder, spec).solve();
+}
 
 }  // namespace kiln::trisolve
