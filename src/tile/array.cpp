@@ -80,15 +80,17 @@ Number Array::load(const Value& index, int run, bool aligned) const {
   if (run == 1 && builder_->targets_cpu()) {
     return {builder_->let("loaded", pointer_[index * 2]), builder_->let("loaded", pointer_[index * 2 + 1])};
   }
-  if (const int piece = together(run); piece < run) {
+  if (together(run) < run) {
     const Values halves{builder_->let("loaded", load_scalars(index * 2, run, aligned)),
                         builder_->let("loaded", load_scalars(index * 2 + run, run, aligned))};
-    Numbers pieces;
-    for (int first = 0; first < run; first += 2 * piece) {
-      for (const Value& half : halves)
-        pieces.push_back({lanes(half, first, piece, 2), lanes(half, first + 1, piece, 2)});
+    // Compilers make one shuffle of single lanes, but several of longer pieces.
+    Numbers elements;
+    for (int each = 0; each < run; ++each) {
+      const int first = 2 * element_in(each, run);
+      const Value& half = halves.at(first / run);
+      elements.push_back({lane(half, first % run), lane(half, first % run + 1)});
     }
-    return let(*builder_, "parted", join(pieces));
+    return let(*builder_, "parted", join(elements));
   }
   if (2 * run > widest_vector)
     return join({load(index, run / 2, aligned), load(index + run / 2, run / 2, aligned)});
