@@ -49,6 +49,26 @@ TEST(Triangular, EverySideTriangleAndTranspositionSpansSeveralBlocks) {
   }
 }
 
+TEST(Triangular, ACpuMultipliesSmallTrianglesInPlace) {
+  if (!device().cpu) GTEST_SKIP() << "not a CPU";
+  Random random(4);
+  for (int round = 0; round < 12; ++round) {
+    Arguments arguments =
+        random_arguments(Routine::trmm, round % 2 == 0 ? Type::f32 : Type::c32, random, 128);
+    arguments.alpha = 2;
+    const Plan plan =
+        plan_for(arguments, {.adjust = [](Device& posed, Policy&) { posed.local_bytes = 65536; }});
+    EXPECT_LE(plan.steps.size(), 1U);
+    EXPECT_EQ(plan.scratch_bytes, 0);
+    EXPECT_TRUE(matches_reference(arguments));
+  }
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    EXPECT_TRUE(
+        matches_reference({.routine = Routine::trmm, .triangle = triangle, .m = 101, .n = 9, .alpha = 2},
+                          {.strategy = "trisolve:panels tile=16x4x1 item=4x4 vector=4"}));
+  }
+}
+
 TEST(Triangular, FewRightHandSidesAreSolvedAsVectors) {
   for (const Index sides : {1, 5}) {
     EXPECT_TRUE(matches_reference({.routine = Routine::trsm, .m = 300, .n = sides, .alpha = 2}));

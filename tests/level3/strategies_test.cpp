@@ -150,6 +150,11 @@ TEST(Scratch, EveryRoutineWorksWithLittleOrNone) {
   }
 }
 
+TEST(Scratch, ThePortableTrmmNeedsNone) {
+  EXPECT_TRUE(matches_reference({.routine = Routine::trmm, .m = 45, .n = 20},
+                                {.as_gpu = true, .adjust = scratch_of(0)}));
+}
+
 TEST(Scratch, SixteenBitRank2kUpdatesRoundOnceInPanelsToo) {
   EXPECT_TRUE(
       matches_reference({.routine = Routine::syr2k, .type = Type::bf16, .n = 150, .k = 30, .beta = 0.5},

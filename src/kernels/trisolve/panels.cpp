@@ -1,5 +1,5 @@
 // The CPU solver. One thread holds whole rows of a few columns as vectors, and subtracts all that lies above
-// item_m rows before it solves them.
+// item_m rows before it solves them. It multiplies in place by adding the same terms, from the last row up.
 #include "kernels/trisolve/system.hpp"
 #include "tile/copy.hpp"
 
@@ -11,6 +11,7 @@ class Solver {
   Solver(Builder& builder, const TrisolveSpec& spec)
       : builder_(builder),
         s_(spec.strategy),
+        multiplies_(spec.multiplies),
         type_(arithmetic_type(spec.b.type)),
         system_(builder, spec),
         rows_(Array::allocate(builder, "rows", Space::local, real_type(type_),
@@ -27,8 +28,10 @@ class Solver {
                          store(row + j, lane + i, scaled(system_.alpha, elements));
                        });
           });
+          const Value last = (system_.size - 1) / s_.item_m * s_.item_m;
           builder_.loop(
-              "step", 0, system_.size, s_.item_m, [&](const Value& step) { take_step(step); },
+              "step", 0, system_.size, s_.item_m,
+              [&](const Value& step) { take_step(multiplies_ ? builder_.let("rising", last - step) : step); },
               Builder::rolled);
           for_each_block([&](const Value& row, const Value& lane) { write_block(row, col, lane); });
         },
@@ -60,36 +63,43 @@ class Solver {
       rows_.store(index(row, part, lane), {value.part(part)});
   }
 
+  [[nodiscard]] Numbers load_row(const Value& row) const {
+    Numbers runs;
+    for (int lane = 0; lane < s_.item_n; lane += s_.vector) runs.push_back(load(row, lane, s_.vector));
+    return runs;
+  }
+
   void take_step(const Value& step) const {
     // Rows past the end repeat the last one, and are not stored.
     Values rows;
     std::vector<Numbers> x(s_.item_m);
     for (int row = 0; row < s_.item_m; ++row) {
       rows.push_back(builder_.let("row", convert(system_.row(min(step + row, system_.size - 1)), Base::i64)));
-      for (int lane = 0; lane < s_.item_n; lane += s_.vector)
-        x[row].push_back(var(builder_, "x", load(rows[row], lane, s_.vector)));
+      for (const Number& own : load_row(rows[row]))
+        x[row].push_back(
+            var(builder_, "x", multiplies_ ? scaled(system_.a.read(rows[row], rows[row]), own) : own));
     }
-    const auto subtract = [&](int row, const Number& a, const Numbers& above) {
+    const auto add_term = [&](int row, const Value& col, const Numbers& above) {
+      const Number a = system_.off_diagonal.read(rows[row], col);
       for (std::size_t index = 0; index < above.size(); ++index)
-        add_product(builder_, x[row][index], -a, above[index]);
+        add_product(builder_, x[row][index], multiplies_ ? a : -a, above[index]);
     };
     builder_.loop(
         "earlier", convert(0, Base::i64), step, 1,
         [&](const Value& earlier) {
           const Value col = builder_.let("a_col", system_.row(earlier));
-          Numbers above;
-          for (int lane = 0; lane < s_.item_n; lane += s_.vector) above.push_back(load(col, lane, s_.vector));
-          for (int row = 0; row < s_.item_m; ++row)
-            subtract(row, system_.off_diagonal.read(rows[row], col), above);
+          const Numbers above = load_row(col);
+          for (int row = 0; row < s_.item_m; ++row) add_term(row, col, above);
         },
         Builder::rolled);
-    for (int row = 0; row < s_.item_m; ++row) {
+    for (int turn = 0; turn < s_.item_m; ++turn) {
+      const int row = multiplies_ ? s_.item_m - 1 - turn : turn;
       builder_.when(step + row < system_.size, [&] {
         for (int above = 0; above < row; ++above)
-          subtract(row, system_.off_diagonal.read(rows[row], rows[above]), x[above]);
-        const Number pivot = system_.a.read(rows[row], rows[row]);
+          add_term(row, rows[above], multiplies_ ? load_row(rows[above]) : x[above]);
+        const Number pivot = multiplies_ ? Number() : system_.a.read(rows[row], rows[row]);
         for (std::size_t index = 0; index < x[row].size(); ++index) {
-          assign(builder_, x[row][index], divide(builder_, x[row][index], pivot));
+          if (!multiplies_) assign(builder_, x[row][index], divide(builder_, x[row][index], pivot));
           store(rows[row], static_cast<Index>(index) * s_.vector, x[row][index]);
         }
       });
@@ -124,6 +134,7 @@ class Solver {
 
   Builder& builder_;
   const Strategy& s_;
+  bool multiplies_;
   Type type_;
   System system_;
   Array rows_;

@@ -13,6 +13,8 @@ struct TrisolveSpec {
   Strategy strategy;
   Form a;
   Form b;
+  bool multiplies = false;  // b = alpha a b instead, which only panels do.
+  std::uint8_t unused = 0;
 
   [[nodiscard]] int group_size() const;
   /// After each line in local memory.

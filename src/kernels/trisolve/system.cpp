@@ -54,7 +54,8 @@ Index TrisolveSpec::local_bytes() const {
 }
 
 void generate(Builder& builder, const TrisolveSpec& spec) {
-  builder.start(fmt::format("trisolve_{}", name_of(spec.b.type)), spec.group_size());
+  builder.start(fmt::format("{}_{}", spec.multiplies ? "trimultiply" : "trisolve", name_of(spec.b.type)),
+                spec.group_size());
   builder.comment(to_string(spec.strategy));
   if (spec.strategy.pipeline == Pipeline::panels) return trisolve::solve_by_vectors(builder, spec);
   trisolve::solve_staged(builder, spec);

@@ -7,6 +7,8 @@ using matmul::ViewSlot;
 
 /// Below this many multiplications, a second launch costs more than resolving structure while fetching.
 constexpr double worth_packing = 1e6;
+/// A CPU resolves structure or widens a 16-bit element at each read, and this many cost it a launch.
+constexpr double awkward_reads_worth_packing = 5000;
 /// Narrow copies slow a GPU by a tenth or more, which outweighs packing once each element is used this often.
 constexpr Index uses_worth_aligning = 1500;
 constexpr Index bookkeeping_bytes = 2048;  // Tensor maps, the guard, and the alignment of each piece.
@@ -46,8 +48,9 @@ Need need_to_pack(const Product& product, const Strategy& strategy, ViewSlot fac
   }
   const double multiplications =
       static_cast<double>(product.m()) * static_cast<double>(product.n()) * static_cast<double>(product.k());
-  if (multiplications < worth_packing || product.guard != matmul::Guard::none) return Need::none;
+  if (product.guard != matmul::Guard::none) return Need::none;
   if (strategy.pipeline != Pipeline::panels) {
+    if (multiplications < worth_packing) return Need::none;
     const Index uses = factor == matmul::view_a ? product.n() : product.m();
     const bool misaligned =
         form.aligned < widest_run(view.type) && uses >= uses_worth_aligning && product.k() >= smallest_part;
@@ -56,9 +59,13 @@ Need need_to_pack(const Product& product, const Strategy& strategy, ViewSlot fac
                : Need::none;
   }
   // A CPU thread packs a itself, and sweeps over b once for each block of rows.
-  const bool awkward = !form.general() || is_16_bit(view.type) ||
-                       (form.contiguous != Contiguous::cols && product.m() > 2 * strategy.item_m);
-  return factor == matmul::view_b && awkward ? Need::helps : Need::none;
+  if (factor == matmul::view_a) return Need::none;
+  const bool awkward = !form.general() || is_16_bit(view.type);
+  const double reads = multiplications / static_cast<double>(std::min<Index>(product.m(), strategy.item_m));
+  const bool pays = awkward ? reads >= awkward_reads_worth_packing
+                            : multiplications >= worth_packing && form.contiguous != Contiguous::cols &&
+                                  product.m() > 2 * strategy.item_m;
+  return pays ? Need::helps : Need::none;
 }
 
 Form packed_form(const Product& product, const Strategy& strategy) {

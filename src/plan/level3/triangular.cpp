@@ -35,37 +35,55 @@ struct Halves {
   View b_later;
 };
 
+void launch_block(Planner& planner, const Scalar& alpha, const View& a, const View& b,
+                  const TrisolveSpec& spec) {
+  planner.launch(KernelSpec(spec), ceil_div(b.cols, spec.strategy.tile_n) * b.count, {a, b}, {alpha},
+                 {a.upper <= 0 ? 0 : 1});
+}
+
 void solve(Planner& planner, const Scalar& alpha, const View& a, const View& b, const TrisolveSpec& spec) {
-  if (a.rows <= spec.strategy.tile_m) {
-    return planner.launch(KernelSpec(spec), ceil_div(b.cols, spec.strategy.tile_n) * b.count, {a, b}, {alpha},
-                          {a.upper <= 0 ? 0 : 1});
-  }
+  if (a.rows <= spec.strategy.tile_m) return launch_block(planner, alpha, a, b, spec);
   const Halves halves(a, b, spec.strategy.tile_m);
   solve(planner, alpha, halves.a_earlier, halves.b_earlier, spec);
   plan_product(planner, {-1, halves.coupling, halves.b_earlier, alpha, halves.b_later});
   solve(planner, 1, halves.a_later, halves.b_later, spec);
 }
 
-/// With no scratch, the diagonal blocks are so small that one work-item reads a column before it writes it.
-void multiply_in_place(Planner& planner, const Scalar& alpha, const View& a, const View& b) {
-  constexpr std::uint16_t block = 8;
-  if (a.rows <= block) {
-    const Product product(alpha, a, b, 0, b);
-    const auto rows = static_cast<std::uint16_t>(product.transposed ? 1 : block);
-    const auto cols = static_cast<std::uint16_t>(product.transposed ? block : 1);
-    return plan_product(planner, product,
-                        {.tile_m = rows,
-                         .tile_n = cols,
-                         .tile_k = 1,
-                         .item_m = rows,
-                         .item_n = cols,
-                         .stages = static_cast<std::uint16_t>(std::min(64, planner.device().max_group)),
-                         .split_k = 1});
-  }
+using MultiplyBlock = std::function<void(const View& a, const View& b)>;
+
+void multiply_in_place(Planner& planner, const Scalar& alpha, const View& a, const View& b, Index block,
+                       const MultiplyBlock& multiply_block) {
+  if (a.rows <= block) return multiply_block(a, b);
   const Halves halves(a, b, block);
-  multiply_in_place(planner, alpha, halves.a_later, halves.b_later);
+  multiply_in_place(planner, alpha, halves.a_later, halves.b_later, block, multiply_block);
   plan_product(planner, {alpha, halves.coupling, halves.b_earlier, 1, halves.b_later});
-  multiply_in_place(planner, alpha, halves.a_earlier, halves.b_earlier);
+  multiply_in_place(planner, alpha, halves.a_earlier, halves.b_earlier, block, multiply_block);
+}
+
+/// With no scratch, a GPU's diagonal blocks are so small that one work-item reads a column before it writes
+/// it.
+constexpr std::uint16_t tiny_block = 8;
+
+void multiply_tiny_block(Planner& planner, const Product& product) {
+  const auto rows = static_cast<std::uint16_t>(product.transposed ? 1 : tiny_block);
+  const auto cols = static_cast<std::uint16_t>(product.transposed ? tiny_block : 1);
+  plan_product(planner, product,
+               {.tile_m = rows,
+                .tile_n = cols,
+                .tile_k = 1,
+                .item_m = rows,
+                .item_n = cols,
+                .stages = static_cast<std::uint16_t>(std::min(64, planner.device().max_group)),
+                .split_k = 1});
+}
+
+/// A CPU multiplies a small triangle in one launch. A forced product takes it instead, and a 16-bit b would
+/// round its sums between blocks.
+bool suits_panels(const Planner& planner, const View& b) {
+  const std::vector<Strategy>& forced = planner.policy().forced;
+  return planner.device().cpu && b.rows <= 128 && !is_16_bit(b.type) &&
+         std::none_of(forced.begin(), forced.end(),
+                      [](const Strategy& s) { return s.family == Family::matmul; });
 }
 
 void multiply_through_copy(Planner& planner, const Scalar& alpha, const View& a, const View& b) {
@@ -98,9 +116,18 @@ void plan_trmm(Planner& planner, const Call& call) {
   if (is_trivial(planner, call)) return;
   const View& a = call.operands[0];
   const View& b = call.operands[1];
+  if (suits_panels(planner, b)) {
+    const TrisolveSpec spec = choose_trisolve(planner, a, b, true);
+    return multiply_in_place(
+        planner, call.alpha, a, b, spec.strategy.tile_m,
+        [&](const View& block, const View& rows) { launch_block(planner, call.alpha, block, rows, spec); });
+  }
   const View narrowest = items(b, 0, 1).block(0, 0, b.rows, std::min(b.cols, padded_run));
-  if (copy_bytes(narrowest) * padded_run / narrowest.cols > planner.scratch_left() / 4)
-    return multiply_in_place(planner, call.alpha, a, b);
+  if (copy_bytes(narrowest) * padded_run / narrowest.cols > planner.scratch_left() / 4) {
+    return multiply_in_place(planner, call.alpha, a, b, tiny_block, [&](const View& block, const View& rows) {
+      multiply_tiny_block(planner, {call.alpha, block, rows, 0, rows});
+    });
+  }
   multiply_through_copy(planner, call.alpha, a, b);
 }
 

@@ -21,6 +21,7 @@ std::string objection(const Device& device, const TrisolveSpec& spec) {
         s.vector <= std::min<int>({16, s.item_n, s.tile_m}) && s.item_m * s.item_n / s.vector <= 32;
     return fits ? "" : "the vector must divide the item's columns, and the item fit in registers";
   }
+  if (spec.multiplies) return "only panels multiply in place";
   if (s.pipeline != Pipeline::staged || s.vector != 1)
     return "a solve is staged with vector=1, or uses panels";
   if (s.tile_k < s.item_m || s.tile_k > s.tile_m || s.tile_m < widest_run(type))
@@ -85,16 +86,16 @@ std::vector<Strategy> candidates(const Device& device, const View& b) {
 
 }  // namespace
 
-TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b) {
+TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b, bool multiplies) {
   const Device& device = planner.device();
   // Upper triangles are cut from the far end, so runs of b stay aligned only if its rows are a multiple of
   // them.
   const int run = !device.cpu && b.rows % widest_run(b.type) == 0 ? widest_run(b.type) : 1;
-  TrisolveSpec spec{{}, form_of(a), form_of(b, run)};
+  TrisolveSpec spec{{}, form_of(a), form_of(b, run), multiplies};
   // The kernels read only on and below the diagonal, so a whole triangle needs no further test.
   spec.a.banded = std::max(a.lower, a.upper) < a.rows - 1;
   const auto objection_to = [&](const Strategy& strategy) {
-    return objection(device, {strategy, spec.a, spec.b});
+    return objection(device, {strategy, spec.a, spec.b, multiplies});
   };
   const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
     const Pipeline pipeline = like != nullptr ? like->pipeline

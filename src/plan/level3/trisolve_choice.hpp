@@ -5,7 +5,7 @@
 
 namespace kiln {
 
-/// The kernel for the diagonal blocks of b = inverse(a) b.
-TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b);
+/// The kernel for the diagonal blocks of b = inverse(a) b, or if it `multiplies`, of b = a b.
+TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b, bool multiplies = false);
 
 }  // namespace kiln
