@@ -38,7 +38,7 @@ class Matvec {
         a_(builder, "a", 0, spec.a, false, at_.item),
         x_(builder, "x", 1, spec.x, false, at_.item),
         output_(builder, spec.output, at_.item, at_.part) {
-    if (is_mirrored(spec.product))
+    if (is_mirrored(spec.product) && !spec.alone)
       column_sums_.emplace(builder, "column_sums", 3, Form{.type = type_}, true, at_.item);
     if (!spec.a.banded) return;
     // The longest blocks of a triangle start first.
@@ -128,14 +128,18 @@ class Matvec {
       Numbers above;
       for (int index = 0; index < count; ++index) above.push_back(x_.load(col + index, 0));
       const Numbers dots =
-          sweep(rows, col, count, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
+          sweep(rows, col, count, is_mirrored(spec_.product), [&](const std::vector<Run>& runs) {
             const Value row = runs.front().row - rows.begin;
             const Number sum = var(builder_, "sum", sums.load(row, runs.front().value.width()));
             for (const Run& run : runs) add_to(builder_, sum, run.times(above[run.across]));
             sums.store(row, sum);
           });
       for (int index = 0; index < std::ssize(dots); ++index) {
-        column_sums_->store(col + index - reached.begin, at_.block, dots[index]);
+        if (spec_.alone) {
+          sums.store(col + index, sums.load(col + index) + dots[index]);
+        } else {
+          column_sums_->store(col + index - reached.begin, at_.block, dots[index]);
+        }
       }
     };
     // A triangle's columns are unequal, so the parts take turns at them.
@@ -177,7 +181,7 @@ class Matvec {
 
   /// The run as it counts towards the sum of its column.
   [[nodiscard]] Run mirror(const Run& run) const {
-    if (!column_sums_) return run;
+    if (!is_mirrored(spec_.product)) return run;
     Run image = run.off_diagonal();
     if (spec_.product == Product::hermitian) image.value = conj(image.value);
     return image;
@@ -248,7 +252,7 @@ class Matvec {
     const Numbers wide =
         zeroed_vars(builder_, "wide_sum", type_, wants_dots && walk_.run > 1 ? count : 0, walk_.run);
     sweep_columns(
-        a_, rows, col, count, walk_.run, column_sums_.has_value(), [&](const std::vector<Run>& runs) {
+        a_, rows, col, count, walk_.run, is_mirrored(spec_.product), [&](const std::vector<Run>& runs) {
           if (visit) visit(runs);
           if (!wants_dots) return;
           const Number beside = x_.load(runs.front().row, 0, runs.front().value.width());

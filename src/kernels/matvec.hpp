@@ -30,6 +30,9 @@ struct MatvecSpec {
   Form a;
   Form x;
   MatvecOutput output;
+  /// One CPU thread does all of a mirrored product, so the sums of the columns join those of the rows.
+  bool alone = false;
+  std::uint8_t unused = 0;
 };
 void generate(Builder& builder, const MatvecSpec& spec);
 Index local_bytes(const Walk& walk, Product product, Type type);

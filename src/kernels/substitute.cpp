@@ -253,27 +253,36 @@ void generate(Builder& builder, const SerialTriangleSpec& spec) {
   const Value band = builder.let("band", max(a.lower(), a.upper()));
   // Both forms go down a column of `lines`, on the stored side of the diagonal.
   const Operand lines = spec.by_columns ? a : a.transposed();
+  const Value descends = spec.solves ? upper : !upper;
   builder.loop("count", 0, n, 1, [&](const Value& count) {
-    const Value k = builder.let("k", choose(spec.solves ? upper : !upper, n - 1 - count, count));
+    const Value k = builder.let("k", choose(descends, n - 1 - count, count));
     const Value before = spec.by_columns ? upper : !upper;
     const Value begin = builder.let("begin", choose(before, max(k - band, 0), k + 1));
     const Value end = builder.let("end", choose(before, k, min(k + 1 + band, n)));
     const Walk walk{.run = spec.run};
+    // The lines are too short for the hardware to fetch ahead.
+    const Value soon = k + choose(descends, -8, 8);
+    const auto load_line = [&](const Value& at, int run) {
+      if (run > 1) lines.prefetch(at, soon, run);
+      return lines.load(at, k, run);
+    };
     const Number diagonal = a.read(k, k);
     const Number own = x.load(k, 0);
     if (spec.by_columns) {
-      const Number solved = over_diagonal(builder, spec.a, own, diagonal);
-      x.store(k, 0, solved);
+      const Number result =
+          spec.solves ? over_diagonal(builder, spec.a, own, diagonal) : scaled(diagonal, own);
+      x.store(k, 0, result);
       return walk_vector(builder, walk, begin, end, [&](const Values& at, int run) {
         const Number rest = x.load(at[0], 0, run);
-        x.store(at[0], 0, rest - lines.load(at[0], k, run) * solved);
+        const Number column = load_line(at[0], run);
+        x.store(at[0], 0, spec.solves ? rest - column * result : rest + column * own);
       });
     }
     const Number sum = var(builder, "sum", filled(spec.a.type, 0));
     const Number wide = var(builder, "wide_sum", filled(spec.a.type, 0, spec.run));
     walk_vector(builder, walk, begin, end, [&](const Values& at, int run) {
       const Number known = x.load(at[0], 0, run);
-      add_to(builder, run == 1 ? sum : wide, lines.load(at[0], k, run) * known);
+      add_to(builder, run == 1 ? sum : wide, load_line(at[0], run) * known);
     });
     if (spec.run > 1) add_to(builder, sum, sum_lanes(builder, wide));
     x.store(k, 0,

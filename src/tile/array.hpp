@@ -28,7 +28,6 @@ class Array {
 
   /// Which element of a run lies in `lane`. See Builder::Lanes.
   [[nodiscard]] int element_in(int lane, int run) const;
-  void prefetch(const Value& index) const { builder_->prefetch(pointer_.at(index * components(type_))); }
 
   /// Reads memory at this point in the kernel.
   [[nodiscard]] Number load(const Value& index, int run = 1, bool aligned = false) const;

@@ -141,6 +141,12 @@ Numbers Operand::load_block(const Value& row, const Value& col, int run, int cou
   return lines;
 }
 
+void Operand::prefetch(const Value& row, const Value& col, int run) const {
+  const int line = 64 / bytes_of(form_.type);
+  for (int first = 0; first < run; first += line)
+    builder_->prefetch(array_.pointer().at(index(row + first, col) * components(form_.type)));
+}
+
 void Operand::store(const Value& row, const Value& col, const Number& value, bool on_multiple) const {
   const Number stored = form_.conjugate ? conj(value) : value;
   const int run = value.width();

@@ -60,6 +60,8 @@ class Operand {
   /// `count` such runs from neighbouring columns, by whichever direction is contiguous in memory.
   [[nodiscard]] Numbers load_block(const Value& row, const Value& col, int run, int count,
                                    bool on_multiple = false) const;
+  /// Asks a CPU for the cache lines of a run that is contiguous in memory, and need not exist.
+  void prefetch(const Value& row, const Value& col, int run) const;
   /// The inverse of `load`.
   void store(const Value& row, const Value& col, const Number& value, bool on_multiple = false) const;
 

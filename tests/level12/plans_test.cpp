@@ -147,6 +147,19 @@ TEST(Level12, SmallCallsTakeOneLaunchAndNoScratch) {
   }
 }
 
+TEST(Level12, ACpuTakesSmallStructuredProductsInOneLaunch) {
+  if (!device().cpu) GTEST_SKIP() << "not a CPU";
+  Random random(6);
+  for (const Routine routine : {Routine::trmv, Routine::tpmv, Routine::tbmv, Routine::hemv, Routine::hpmv}) {
+    for (int draw = 0; draw < 4; ++draw) {
+      const Arguments arguments = random_arguments(routine, Type::c32, random, 90);
+      const Conditions conditions{.spacing = draw % 2 == 0 ? Spacing::tight : Spacing::scattered};
+      EXPECT_LE(plan_for(arguments, conditions).steps.size(), 1U);
+      EXPECT_TRUE(matches_reference(arguments, conditions));
+    }
+  }
+}
+
 TEST(Level12, PlansFitDevicesWithSmallLimits) {
   Random random(3);
   for (const RoutineInfo& routine : routines()) {

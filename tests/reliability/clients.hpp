@@ -75,8 +75,8 @@ class Job {
 ::testing::AssertionResult works(Client client, const Arguments& arguments, cl_command_queue on = queue());
 
 inline const Arguments small_axpy{.routine = Routine::axpy, .n = 64, .alpha = 2};
-/// It copies its operand to scratch, and then multiplies.
-inline const Arguments two_steps{.routine = Routine::trmv, .n = 300};
+/// It multiplies into scratch, and then writes the result.
+inline const Arguments two_steps{.routine = Routine::trmv, .n = 480};
 
 /// One call for each family of kernels. Between them they use scratch, counters and chains of steps.
 inline const std::array workloads{small_axpy,

@@ -15,8 +15,7 @@ using Footprints = EveryClient;
 INSTANTIATE_TEST_SUITE_P(Reliability, Footprints, every_client(), client_name);
 
 TEST_P(Footprints, StayFlatOverManySmallCalls) {
-  const std::array jobs{Job({.routine = Routine::axpy, .n = 64, .alpha = 0x1p-30}),
-                        Job({.routine = Routine::trmv, .n = 8})};
+  const std::array jobs{Job({.routine = Routine::axpy, .n = 64, .alpha = 0x1p-30}), Job(two_steps)};
   const auto heap_after = [&](int calls) {
     for (int number = 1; number <= calls; ++number) {
       Event event;

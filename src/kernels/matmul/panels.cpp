@@ -66,16 +66,6 @@ class Panels {
   Array array_;
 };
 
-/// A tile's columns lie too far apart for the hardware to foresee them.
-void prefetch_tile(const Operand& c, const Value& row, const Value& col, const Strategy& strategy) {
-  const int line_elements = 64 / bytes_of(c.form().type);
-  for (int index = 0; index < strategy.item_n; ++index) {
-    const Array column = c.array().advanced("c_column", c.index(row, col + index));
-    for (int first = 0; first < strategy.item_m; first += line_elements) column.prefetch(first);
-    column.prefetch(strategy.item_m - 1);
-  }
-}
-
 /// Multiplies the panel at row `x` of the block by the columns from `col`, over `k` within `block`.
 void multiply_tile(Builder& builder, const ProductSpec& spec, const Work& work, const Panels& panels,
                    const Operand& b, const Value& x, const Value& col, const Range& block,
@@ -91,7 +81,11 @@ void multiply_tile(Builder& builder, const ProductSpec& spec, const Work& work, 
     Values cols;
     for (int index = 0; index < strategy.item_n; ++index)
       cols.push_back(builder.let("b_row", convert(min(col + index, b.rows() - 1), Base::i64)));
-    prefetch_tile(output.c(), region.row, col, strategy);
+    // The tile's columns lie too far apart for the hardware to foresee them.
+    for (int index = 0; index < strategy.item_n; ++index) {
+      output.c().prefetch(region.row, col + index, strategy.item_m);
+      output.c().prefetch(region.row + (strategy.item_m - 1), col + index, 1);
+    }
     builder.loop(
         "line", convert(k.begin, Base::i64), k.end, 1,
         [&](const Value& line) {

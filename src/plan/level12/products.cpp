@@ -43,7 +43,7 @@ Problem problem_of(const Device& device, View a, const View& x, Index batch) {
   if (mirrored && lies_by_rows(a)) a = mirror_image(a, hermitian);
   const bool narrow = is_banded(a) && diagonals(a) <= (device.cpu ? 8 : 40);
   // One launch that reads a small triangle twice beats two launches.
-  const bool small = a.rows * batch <= (device.cpu ? 32 : 1024);
+  const bool small = !device.cpu && a.rows * batch <= 1024;
   if (mirrored && (narrow || small)) return as_dot_products(mirror_image(a, hermitian), x, batch);
   if (narrow || lies_by_rows(a)) return as_dot_products(a, x, batch);
   Problem problem{Product::by_rows, a, x, a.rows, std::clamp<Index>(diagonals(a), 1, a.cols), batch};
@@ -233,13 +233,15 @@ bool try_product(Planner& planner, Problem problem, const Call& call, bool in_pl
                         : roomy_walk(planner.device(), strategy);
   const Index block_size = outputs_in_block(planner.device(), problem, strategy);
   const Index blocks = ceil_div(problem.outputs, block_size);
-  const bool sums_anyway = in_place || problem.mirrored();
+  const bool alone = problem.mirrored() && walk.panels() && blocks == 1 &&
+                     wanted_parts(planner.device(), problem, strategy, blocks, false) == 1;
+  const bool sums_anyway = in_place || (problem.mirrored() && !alone);
 
   const Planner::ScratchScope scope(planner);
   const Type type = arithmetic_type(y.type);
   const Index item_bytes = problem.batch * bytes_of(type);
   View column_sums;
-  if (problem.mirrored()) {
+  if (problem.mirrored() && !alone) {
     const Index width = std::min(problem.outputs, problem.terms + block_size);
     if (width > planner.scratch_left() / item_bytes / blocks) return false;
     column_sums = planner.scratch(type, width, blocks, problem.batch);
@@ -255,7 +257,8 @@ bool try_product(Planner& planner, Problem problem, const Call& call, bool in_pl
   const auto launch = [&](const View& target, const Scalar& alpha, const Scalar& beta) {
     const Form x =
         problem.product == Product::by_rows ? strided_form(problem.x) : walked_form(problem.x, walk);
-    MatvecSpec spec{walk, problem.product, walked_form(problem.a, walk), x, output_of(target, alpha, beta)};
+    MatvecSpec spec{walk, problem.product, walked_form(problem.a, walk), x, output_of(target, alpha, beta),
+                    alone};
     if (walk.panels() && problem.product != Product::by_columns && target.row_stride == 1)
       spec.output.y.contiguous = Contiguous::rows;
     planner.launch(KernelSpec(spec), blocks * target.cols * problem.batch,
@@ -288,7 +291,7 @@ void plan_gemv(Planner& planner, const Call& call) {
 void plan_trmv(Planner& planner, const Call& call) {
   const View& a = call.operands[0];
   const View& x = call.operands[1];
-  if (is_empty(a)) return;
+  if (is_empty(a) || plan_small_trmv(planner, a, x)) return;
   if (!try_product(planner, problem_of(planner.device(), a, x, x.count), {Operation::gemv, {a, x, x}},
                    true)) {
     plan_trmv_in_place(planner, a, x);

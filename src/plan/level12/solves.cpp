@@ -53,11 +53,16 @@ void plan_by_blocks(Planner& planner, const View& a, const View& x, Index leaf_s
 }
 
 void launch_serial(Planner& planner, const View& a, const View& x, int run, bool solves) {
-  const bool by_columns = solves && !lies_by_rows(a) && !is_16_bit(x.type);
+  const bool by_columns = (solves || planner.device().cpu) && !lies_by_rows(a) && !is_16_bit(x.type);
   SerialTriangleSpec spec{form_of(a),
                           walked_form(x, {.run = static_cast<std::uint16_t>(run), .panel_rows = 1}),
                           static_cast<std::uint8_t>(run), solves, by_columns};
   planner.launch(KernelSpec(spec), x.count, {a, x});
+}
+
+int serial_run(const Device& device, const View& a, const View& x) {
+  const bool contiguous = x.row_stride == 1 && form_of(a).contiguous != Contiguous::neither;
+  return contiguous ? cpu_run(device, a.type, bandwidth(a) < 16 && bandwidth(a) < a.rows - 1 ? 1 : 16) : 1;
 }
 
 /// A large batch fills the device without a group for each block.
@@ -97,10 +102,7 @@ Strategy staged_strategy(int block, int sharers, int leaf = usual_leaf) {
 Strategy choose(Planner& planner, const View& a, const View& x) {
   const Device& device = planner.device();
   const auto serial = [&](int leaf) {
-    const bool contiguous = x.row_stride == 1 && form_of(a).contiguous != Contiguous::neither;
-    return panel_strategy(
-        Family::matvec, leaf, 1,
-        contiguous ? cpu_run(device, a.type, bandwidth(a) < 16 && bandwidth(a) < a.rows - 1 ? 1 : 16) : 1);
+    return panel_strategy(Family::matvec, leaf, 1, serial_run(device, a, x));
   };
   const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
     if (like == nullptr ? device.cpu : like->pipeline == Pipeline::panels) return serial(usual_leaf);
@@ -138,6 +140,16 @@ void plan_trmv_in_place(Planner& planner, const View& a, const View& x) {
   // Blocks would round the partial sums of 16-bit elements.
   plan_by_blocks(planner, a, x, is_16_bit(x.type) ? a.rows : 64, false,
                  [&](const View& block, const View& part) { launch_serial(planner, block, part, 1, false); });
+}
+
+bool plan_small_trmv(Planner& planner, const View& a, const View& x) {
+  if (!planner.device().cpu || is_16_bit(x.type)) return false;
+  const int run = serial_run(planner.device(), a, x);
+  // The steps that one thread takes in the time of a second launch, single elements at the ends included.
+  constexpr Index steps = 6000;
+  if (a.rows > steps / x.count / ((bandwidth(a) / run + run) / 2 + 1)) return false;
+  launch_serial(planner, a, x, run, false);
+  return true;
 }
 
 void plan_trsv(Planner& planner, const Call& call) {

@@ -11,6 +11,8 @@ namespace {
 /// A CPU thread's part is long enough to hide the cost of handing it out.
 constexpr int cpu_tile = 4096;
 constexpr int cpu_steps = 16;
+/// Below this, a reduction's second launch costs more than other threads save.
+constexpr Index one_thread_bytes = Index{3} << 19;
 
 /// If the first vector runs backwards through memory, reverses them all. That pairs the same elements.
 void prefer_forwards(std::span<View> vectors) {
@@ -26,8 +28,11 @@ Strategy cpu_strategy(const Device& device, Family family, std::span<const View>
       std::all_of(vectors.begin(), vectors.end(), [](const View& view) { return view.row_stride == 1; });
   // A strided reduction gathers short runs: one long chain of additions is both slower and less accurate.
   const int strided_run = family == Family::reduce ? 4 : 1;
+  // A map has no second launch, so it can afford parts of equal cost: shorter for wide or strided elements.
+  const int cost =
+      family == Family::map ? std::max(bytes_of(vectors.front().type) / 4, contiguous ? 1 : 4) : 1;
   return panel_strategy(family, cpu_tile, 1, contiguous ? cpu_run(device, vectors.front().type) : strided_run,
-                        1, cpu_steps);
+                        1, cpu_steps / cost);
 }
 
 /// The groups that share each item of a reduction.
@@ -37,7 +42,8 @@ Index reduction_parts(const Planner& planner, const Strategy& strategy, const Sh
   const Index step = Index{strategy.tile_m} * strategy.tile_k;
   Index parts = strategy.split_k;
   if (parts == 0 && strategy.pipeline == Pipeline::panels) {
-    parts = std::min<Index>(shape.k / step, 4096);
+    const bool small = shape.k < one_thread_bytes / bytes_of(shape.type) / (two_vectors ? 2 : 1);
+    parts = small && shape.batch == 1 ? 1 : std::min<Index>(shape.k / step, 4096);
   } else if (parts == 0) {
     // A second stage costs as much as a few steps. Long parts of misaligned vectors drift out of step.
     const Index waves =
