@@ -1,6 +1,6 @@
 #include "emit/builder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <stdexcept>
@@ -176,6 +176,19 @@ void Builder::prefetch(const Value& pointer) {
       "#define fetch_early(pointer) __builtin_prefetch(pointer)\n"
       "#else\n#define fetch_early(pointer)\n#endif\n\n");
   run(call("fetch_early", {pointer}));
+}
+
+Value Builder::shuffle(std::string_view name, const Value& a, const Value& b,
+                       const std::function<int(int)>& source) {
+  std::vector<int> picks(static_cast<std::size_t>(a.width()));
+  for (int index = 0; index < a.width(); ++index) picks[index] = source(index);
+  const std::string macro = fmt::format("{}_{}", name, type_name(a.base(), a.width()));
+  // From swizzles, Clang takes long to arrive at several instructions where one would do.
+  define(
+      fmt::format("#ifdef __clang__\n#define {0}(a, b) __builtin_shufflevector(a, b, {1})\n"
+                  "#else\n#define {0}(a, b) shuffle2(a, b, (u{2})({1}))\n#endif\n\n",
+                  macro, fmt::join(picks, ", "), type_name(same_size_integer(a.base()), a.width())));
+  return let(name, call(macro, {a, b}));
 }
 
 void Builder::comment(std::string_view text) { line(fmt::format("// {}", text)); }

@@ -88,6 +88,8 @@ class Builder {
   void run(const Value& expression) { line(expression.text() + ';'); }
   /// Asks a CPU for the cache line at a pointer expression, which need not be valid.
   void prefetch(const Value& pointer);
+  /// Lane i of the result is lane `source(i)` of `a` and `b` side by side. A name stands for one such rule.
+  Value shuffle(std::string_view name, const Value& a, const Value& b, const std::function<int(int)>& source);
   void comment(std::string_view text);
   /// Orders local memory, and global memory too if asked.
   void barrier(bool global = false);

@@ -80,17 +80,12 @@ Number Array::load(const Value& index, int run, bool aligned) const {
   if (run == 1 && builder_->targets_cpu()) {
     return {builder_->let("loaded", pointer_[index * 2]), builder_->let("loaded", pointer_[index * 2 + 1])};
   }
-  if (together(run) < run) {
-    const Values halves{builder_->let("loaded", load_scalars(index * 2, run, aligned)),
-                        builder_->let("loaded", load_scalars(index * 2 + run, run, aligned))};
-    // Compilers make one shuffle of single lanes, but several of longer pieces.
-    Numbers elements;
-    for (int each = 0; each < run; ++each) {
-      const int first = 2 * element_in(each, run);
-      const Value& half = halves.at(first / run);
-      elements.push_back({lane(half, first % run), lane(half, first % run + 1)});
-    }
-    return let(*builder_, "parted", join(elements));
+  if (run >= 4 && builder_->targets_cpu()) {
+    const Value low = builder_->let("loaded", load_scalars(index * 2, run, aligned));
+    const Value high = builder_->let("loaded", load_scalars(index * 2 + run, run, aligned));
+    return {builder_->shuffle("real_parts", low, high, [&](int each) { return 2 * element_in(each, run); }),
+            builder_->shuffle("imaginary_parts", low, high,
+                              [&](int each) { return 2 * element_in(each, run) + 1; })};
   }
   if (2 * run > widest_vector)
     return join({load(index, run / 2, aligned), load(index + run / 2, run / 2, aligned)});
@@ -148,15 +143,21 @@ void Array::store(const Value& index, const Number& value, bool aligned) const {
   const int run = value.width();
   const Number parts =
       let(*builder_, "stored", {value.re, value.complex() ? value.im : zero(value.re.base(), run)});
-  const int count = together(run) < run ? run / 2 : std::min(run, widest_vector / 2);
-  Values scalars(2 * static_cast<std::size_t>(run));
-  for (int each = 0; each < run; ++each) {
-    for (int part = 0; part < 2; ++part)
-      scalars.at(2 * element_in(each, run) + part) = lane(parts.part(part), each);
-  }
+  // For each scalar in memory, its lane among the real and then the imaginary parts.
+  std::vector<int> sources(2 * static_cast<std::size_t>(run));
+  for (int each = 0; each < 2 * run; ++each) sources.at(2 * element_in(each % run, run) + each / run) = each;
+  const bool by_halves = run >= 4 && builder_->targets_cpu();
+  const int count = by_halves ? run / 2 : std::min(run, widest_vector / 2);
   for (int first = 0; first < run; first += count) {
-    const auto from = scalars.begin() + 2 * Index{first};
-    store_scalars((index + first) * 2, join(Values(from, from + 2 * Index{count})), aligned);
+    const auto source = [&](int each) { return sources.at(2 * first + each); };
+    Values scalars;
+    for (int each = 0; each < 2 * count; ++each)
+      scalars.push_back(lane(parts.part(source(each) / run), source(each) % run));
+    store_scalars((index + first) * 2,
+                  by_halves
+                      ? builder_->shuffle(first == 0 ? "low_pairs" : "high_pairs", parts.re, parts.im, source)
+                      : join(scalars),
+                  aligned);
   }
 }
 

@@ -169,9 +169,16 @@ Numbers transpose(Builder& builder, const Numbers& lines) {
       Numbers next;
       for (int parity = 0; parity < 2; ++parity) {
         const auto every_other = [&](const Value& part) { return lanes(part, parity, width / 2, 2); };
+        const auto turn = [&](const Value& a, const Value& b) {
+          return builder.shuffle(parity == 0 ? "even" : "odd", a, b,
+                                 [&](int each) { return 2 * each + parity; });
+        };
         for (int line = 0; line < count; line += 2) {
-          next.push_back(let(builder, "turned",
-                             join({current[line].map(every_other), current[line + 1].map(every_other)})));
+          const Number& a = current[line];
+          const Number& b = current[line + 1];
+          next.push_back(builder.targets_cpu()
+                             ? Number{turn(a.re, b.re), a.complex() ? turn(a.im, b.im) : Value()}
+                             : let(builder, "turned", join({a.map(every_other), b.map(every_other)})));
         }
       }
       current = next;

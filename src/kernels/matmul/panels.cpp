@@ -95,7 +95,7 @@ void multiply_tile(Builder& builder, const ProductSpec& spec, const Work& work, 
             append(scalars, 0, b.form().general() ? b.load(j, line) : b.read(j, line), true);
           multiply_add(builder, tile, {rows}, {scalars}, work.terms(), strategy.multiply);
         },
-        4);
+        is_complex(spec.type) ? Builder::rolled : 4);
     output.write(tile, {region.row, col, region.row, col, strategy.item_m, strategy.item_n});
   });
 }
