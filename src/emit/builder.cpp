@@ -69,10 +69,12 @@ void Builder::define(std::string_view text) {
 }
 
 Kernel Builder::finish() {
+  // The hint keeps Intel's compiler from vectorising across work-items, which crashes it on the searches.
+  const char* hint = targets_cpu() ? " __attribute__((vec_type_hint(float4)))" : "";
   kernel_.source =
-      fmt::format("{}{}kernel __attribute__((reqd_work_group_size({}, 1, 1)))\nvoid {}({}) {{\n{}{}}}\n",
+      fmt::format("{}{}kernel __attribute__((reqd_work_group_size({}, 1, 1))){}\nvoid {}({}) {{\n{}{}}}\n",
                   uses_doubles_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n" : "", preamble_,
-                  kernel_.group_size, kernel_.name, parameters_, local_arrays_, body_);
+                  kernel_.group_size, hint, kernel_.name, parameters_, local_arrays_, body_);
   return std::move(kernel_);
 }
 
