@@ -37,6 +37,15 @@ class Part {
   /// A CPU keeps this many sums, so that no addition waits for the one before.
   static constexpr int cpu_chains = 4;
 
+  /// A CPU foresees one strided load in a loop, but not the many of a gathered step.
+  [[nodiscard]] Number load(const Operand& vector, const Value& at, int run) const {
+    constexpr int ahead = 128;
+    if (builder_.targets_cpu() && run > 1 && vector.form().contiguous != Contiguous::rows) {
+      for (int step = 0; step < run; step += 2) vector.prefetch(at + (ahead + step), 0, 1);
+    }
+    return load_run(vector, at, 0, run);
+  }
+
   /// Takes a step's runs into `chains` states in turn.
   void absorb(const State& state, const Range& range, const Walk& walk, int chains) const {
     std::vector<State> wide;
@@ -46,8 +55,8 @@ class Part {
       Numbers xs;
       Numbers ys;
       for (const Value& at : starts) {
-        xs.push_back(load_run(x_, at, 0, run));
-        ys.push_back(spec_.operation == Operation::dot ? load_run(y_, at, 0, run) : Number());
+        xs.push_back(load(x_, at, run));
+        ys.push_back(spec_.operation == Operation::dot ? load(y_, at, run) : Number());
       }
       for (std::size_t index = 0; index < starts.size(); ++index) {
         reduction_.absorb(run == 1 ? state : wide[index % wide.size()], xs[index], ys[index],
@@ -96,7 +105,7 @@ class Part {
     walk_vector(builder_, with_runs(cpu_chains), range.begin, range.end, [&](const Values& starts, int run) {
       const Value& found = run == 1 ? single : wide;
       for (const Value& at : starts)
-        builder_.assign(found, found | reduction_.improves(state, load_run(x_, at, 0, run)));
+        builder_.assign(found, found | reduction_.improves(state, load(x_, at, run)));
     });
     return single || call("any", {wide}, Base::boolean);
   }
@@ -107,7 +116,7 @@ class Part {
     const Numbers wide = zeroed_vars(builder_, "squares", real, cpu_chains, spec_.walk.run);
     walk_vector(builder_, with_runs(cpu_chains), range.begin, range.end, [&](const Values& starts, int run) {
       for (std::size_t index = 0; index < starts.size(); ++index) {
-        const Number x = load_run(x_, starts[index], 0, run);
+        const Number x = load(x_, starts[index], run);
         for (int part = 0; part < components(spec_.x.type); ++part)
           builder_.add_to((run == 1 ? total : wide[index]).re, x.part(part) * x.part(part));
       }

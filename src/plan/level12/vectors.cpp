@@ -26,13 +26,13 @@ void prefer_forwards(std::span<View> vectors) {
 Strategy cpu_strategy(const Device& device, Family family, std::span<const View> vectors) {
   const bool contiguous =
       std::all_of(vectors.begin(), vectors.end(), [](const View& view) { return view.row_stride == 1; });
-  // A strided reduction gathers short runs: one long chain of additions is both slower and less accurate.
-  const int strided_run = family == Family::reduce ? 4 : 1;
+  constexpr int gathered_run = 4;
   // A map has no second launch, so it can afford parts of equal cost: shorter for wide or strided elements.
   const int cost =
       family == Family::map ? std::max(bytes_of(vectors.front().type) / 4, contiguous ? 1 : 4) : 1;
-  return panel_strategy(family, cpu_tile, 1, contiguous ? cpu_run(device, vectors.front().type) : strided_run,
-                        1, cpu_steps / cost);
+  return panel_strategy(family, cpu_tile, 1,
+                        contiguous ? cpu_run(device, vectors.front().type) : gathered_run, 1,
+                        cpu_steps / cost);
 }
 
 /// The groups that share each item of a reduction.

@@ -175,7 +175,7 @@ Form strided_form(const View& view) {
 }
 
 std::optional<View> contiguous_copy(Planner& planner, const View& vector, const View& matrix) {
-  constexpr Index least_reads = 32;
+  constexpr Index least_reads = 4;
   constexpr Index least_elements = Index{1} << 15;
   const Index reads = std::min({matrix.cols, std::max(matrix.lower, matrix.upper), least_elements});
   const bool pays = planner.device().cpu && vector.row_stride != 1 && reads >= least_reads &&
