@@ -30,6 +30,19 @@ void read_block(const Operand& source, const Value& row, const Value& col, int r
         },
         builder.group_size() == 1 ? Builder::rolled : 4);
   };
+  // A CPU fills the block by vectors, and then visits only the elements that exist.
+  const auto zeros_then_elements = [&](const Value& empty) {
+    zeros();
+    const Value height = builder.let("height", min(source.rows() - row, run));
+    builder.loop(
+        "across", 0, builder.let("width", choose(empty, 0, min(source.cols() - col, count))), 1,
+        [&](const Value& j) {
+          builder.loop(
+              "down", 0, height, 1, [&](const Value& i) { sink(i, j, source.read(row + i, col + j)); },
+              Builder::rolled);
+        },
+        Builder::rolled);
+  };
   builder.when(
       source.is_plain(region), [&] { whole(source, false); },
       [&] {
@@ -39,6 +52,7 @@ void read_block(const Operand& source, const Value& row, const Value& col, int r
             [&] {
               const Value empty =
                   !source.contains(row, col) || (mirrored ? Value::truth(false) : source.is_outside(region));
+              if (builder.targets_cpu()) return zeros_then_elements(empty);
               builder.when(empty, zeros, by_elements);
             });
       });

@@ -147,13 +147,18 @@ void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view
   const auto draw = [&] {
     return convert(call("atomic_inc", {counter.at(0)}, Base::u32), builder.index_base());
   };
-  const Value number = builder.var("work", draw());
-  builder.loop_while(number < work_count(builder), [&] {
-    do_work(builder, spec, expression, panels, number);
-    builder.assign(number, draw());
+  // Many small units would spend their time contending for it, so each draw is good for several.
+  const Value bunch = builder.let("bunch", max(work_count(builder) / (builder.groups() * 8), 1));
+  const Value tickets = builder.let("tickets", divide_up(work_count(builder), bunch));
+  const Value ticket = builder.var("ticket", draw());
+  builder.loop_while(ticket < tickets, [&] {
+    builder.loop(
+        "work", ticket * bunch, min((ticket + 1) * bunch, work_count(builder)), 1,
+        [&](const Value& number) { do_work(builder, spec, expression, panels, number); }, Builder::rolled);
+    builder.assign(ticket, draw());
   });
   // Every group draws one blank, and the last of them leaves the counter zero.
-  builder.when(equal(number, work_count(builder) + builder.groups() - 1), [&] {
+  builder.when(equal(ticket, tickets + builder.groups() - 1), [&] {
     builder.run(call("atomic_xchg", {counter.at(0), 0}));
   });
 }
