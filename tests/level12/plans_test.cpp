@@ -74,6 +74,16 @@ TEST_P(Plans, WideBandsAreSolvedByBlocks) {
     EXPECT_TRUE(is_right({.routine = Routine::tbsv, .triangle = triangle, .n = 1100, .k = 300}));
     EXPECT_TRUE(is_right({.routine = Routine::tpsv, .triangle = triangle, .trans_a = transpose, .n = 601}));
   }
+  if (GetParam() || !device().cpu) return;
+  // By default a CPU takes blocks only for a large triangle.
+  const Conditions by_blocks{.strategy = "matvec:panels tile=256x1x1 item=4x1 vector=4"};
+  for (const Triangle triangle : {Triangle::lower, upper}) {
+    const Arguments large{.routine = Routine::tpsv, .triangle = triangle, .trans_a = transpose, .n = 2100};
+    EXPECT_GT(plan_for(large).steps.size(), 3U);
+    EXPECT_TRUE(is_right(large));
+    EXPECT_TRUE(
+        matches_reference({.routine = Routine::tbsv, .triangle = triangle, .n = 1100, .k = 300}, by_blocks));
+  }
 }
 
 TEST_P(Plans, LongSolvesFollowOneAnother) {

@@ -91,7 +91,8 @@ TEST_P(Kernels, PlansOfSeveralSteps) {
   check_call({.routine = Routine::gemv, .m = 3, .n = 40000, .beta = 1});
   check_call({.routine = Routine::symv, .n = 300, .beta = 1}, GetParam().cpu ? "matvec:panels split=2" : "");
   check_call({.routine = Routine::trmv, .n = 230});
-  check_call({.routine = Routine::trsv, .n = 300});
+  check_call({.routine = Routine::trsv, .n = 300},
+             GetParam().cpu ? "matvec:panels tile=128x1x1 item=4x1 vector=4" : "");
   check_call({.routine = Routine::trsm, .m = 140, .n = 5});
 }
 

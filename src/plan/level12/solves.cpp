@@ -17,6 +17,7 @@ namespace kiln {
 namespace {
 
 constexpr int usual_leaf = 256;
+constexpr int one_thread_leaf = 2048;
 
 using PlanLeaf = std::function<void(const View& a, const View& x)>;
 
@@ -65,6 +66,13 @@ int serial_run(const Device& device, const View& a, const View& x) {
   return contiguous ? cpu_run(device, a.type, bandwidth(a) < 16 && bandwidth(a) < a.rows - 1 ? 1 : 16) : 1;
 }
 
+/// Products between the blocks of a small triangle or a band are too small to pay for their launches.
+bool suits_one_thread(const View& a) {
+  const Index width = bandwidth(a) + 1;
+  return !is_16_bit(a.type) && width <= one_thread_leaf &&
+         (width <= a.rows / 2 || width * a.rows * bytes_of(a.type) <= Index{1} << 24);
+}
+
 /// A large batch fills the device without a group for each block.
 bool may_chain(const Device& device, const View& x) {
   return device.has(feature_ptx) && x.rows > 32 && x.count <= 4 * Index{device.compute_units};
@@ -105,7 +113,8 @@ Strategy choose(Planner& planner, const View& a, const View& x) {
     return panel_strategy(Family::matvec, leaf, 1, serial_run(device, a, x));
   };
   const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
-    if (like == nullptr ? device.cpu : like->pipeline == Pipeline::panels) return serial(usual_leaf);
+    if (like == nullptr ? device.cpu : like->pipeline == Pipeline::panels)
+      return serial(suits_one_thread(a) ? one_thread_leaf : usual_leaf);
     // Larger blocks save hand-overs, until the arithmetic of one warp outweighs them.
     const bool chains = may_chain(device, x);
     for (int block = chains && !is_complex(a.type) ? 64 : 32; block >= 4; block /= 2) {
@@ -125,6 +134,7 @@ Strategy choose(Planner& planner, const View& a, const View& x) {
         for (const int sharers : {2, 4, 8}) all.push_back(staged_strategy(block, sharers, leaf));
       }
     }
+    if (device.cpu) all.push_back(serial(one_thread_leaf));
     return all;
   };
   // No product has both m and n above 1 with a depth of 1.
