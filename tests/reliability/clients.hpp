@@ -79,12 +79,13 @@ inline const Arguments small_axpy{.routine = Routine::axpy, .n = 64, .alpha = 2}
 inline const Arguments two_steps{.routine = Routine::trmv, .n = 480};
 
 /// One call for each family of kernels. Between them they use scratch, counters and chains of steps.
-inline const std::array workloads{small_axpy,
-                                  two_steps,
-                                  Arguments{.routine = Routine::dot, .n = 200000},
-                                  Arguments{.routine = Routine::trsv, .n = 300},
-                                  Arguments{.routine = Routine::gemm, .m = 96, .n = 96, .k = 96, .beta = 1},
-                                  Arguments{.routine = Routine::trsm, .m = 300, .n = 16}};
+inline const std::array workloads{
+    small_axpy,
+    two_steps,
+    Arguments{.routine = Routine::dot, .n = 200000},
+    Arguments{.routine = Routine::trsv, .n = 300},
+    Arguments{.routine = Routine::gemm, .m = 128, .n = 128, .k = 128, .beta = 1},
+    Arguments{.routine = Routine::trsm, .m = 300, .n = 16}};
 
 /// True if KILN_TEST_LONG is set, for tests that take more time or memory than every run can spare.
 bool is_long_run();

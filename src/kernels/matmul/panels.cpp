@@ -144,21 +144,24 @@ void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view
   // CPU drivers deal groups to threads in uneven chunks, so the groups draw their work from a counter.
   const Pointer counter =
       builder.buffer({Binding::Source::buffer, view_helper, Base::u32, 1, "counter"}, true);
-  const auto draw = [&] {
-    return convert(call("atomic_inc", {counter.at(0)}, Base::u32), builder.index_base());
+  // A lone group has no counter, which would cost a small call an event.
+  const Value shared = builder.let("shared", builder.groups() > 1);
+  const auto draw = [&](const Value& next) {
+    return choose(shared, convert(call("atomic_inc", {counter.at(0)}, Base::u32), builder.index_base()),
+                  next);
   };
   // Many small units would spend their time contending for it, so each draw is good for several.
   const Value bunch = builder.let("bunch", max(work_count(builder) / (builder.groups() * 8), 1));
   const Value tickets = builder.let("tickets", divide_up(work_count(builder), bunch));
-  const Value ticket = builder.var("ticket", draw());
+  const Value ticket = builder.var("ticket", draw(0));
   builder.loop_while(ticket < tickets, [&] {
     builder.loop(
         "work", ticket * bunch, min((ticket + 1) * bunch, work_count(builder)), 1,
         [&](const Value& number) { do_work(builder, spec, expression, panels, number); }, Builder::rolled);
-    builder.assign(ticket, draw());
+    builder.assign(ticket, draw(ticket + 1));
   });
   // Every group draws one blank, and the last of them leaves the counter zero.
-  builder.when(equal(ticket, tickets + builder.groups() - 1), [&] {
+  builder.when(shared && equal(ticket, tickets + builder.groups() - 1), [&] {
     builder.run(call("atomic_xchg", {counter.at(0), 0}));
   });
 }

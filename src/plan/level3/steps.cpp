@@ -135,7 +135,7 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
   if (strategy.pipeline == Pipeline::panels) {
     // Drivers hand a thread several groups at a time, so there are more groups than threads.
     groups = works == 1 ? 1 : Index{8} * device.compute_units;
-    helper = planner.counters(1);
+    if (groups > 1) helper = planner.counters(1);
   } else if (strategy.pipeline == Pipeline::hopper && !has_zeros(uneven) && !is_banded(product.c)) {
     groups = std::min<Index>(works, device.compute_units);
   }
