@@ -7,7 +7,8 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 KINDS = {"GFLOP/s": "Level 3", "GB/s": "Levels 1 and 2"}
-RATIOS = [0.25, 0.5, 0.7, 1, 1.5, 2, 3, 4, 6]  # Higher ones are drawn at the last, so that losses stay readable.
+# Higher ones are drawn at the last, so that losses stay readable.
+RATIOS = [0.001, 0.01, 0.1, 0.25, 0.5, 0.7, 1, 1.5, 2, 3, 4, 6]
 
 
 def main() -> None:
@@ -33,8 +34,9 @@ def main() -> None:
         axes.loglog(microseconds, ratios, ".", label=kind)
     axes.axhline(1, color="black", linewidth=0.8)
     axes.set_yscale("log", base=2)
+    lowest = axes.get_ylim()[0]  # Ticks would stretch the axis to reach them.
     axes.set_yticks(RATIOS, [*(f"{ratio}x" for ratio in RATIOS[:-1]), f"≥{RATIOS[-1]}x"])
-    axes.set_ylim(top=1.1 * RATIOS[-1])
+    axes.set_ylim(lowest, 1.1 * RATIOS[-1])
     axes.set(title=run["device"], xlabel="Kiln's time for the call, µs", ylabel=f"Speed over {arguments.peer}")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
