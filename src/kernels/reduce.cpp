@@ -48,9 +48,8 @@ class Part {
 
   /// Takes a step's runs into `chains` states in turn.
   void absorb(const State& state, const Range& range, const Walk& walk, int chains) const {
-    std::vector<State> wide;
-    for (int chain = 0; chain < chains; ++chain)
-      wide.push_back(walk.run == 1 ? state : reduction_.start(walk.run, position_));
+    std::vector<State> wide(chains);
+    for (State& chain : wide) chain = walk.run == 1 ? state : reduction_.start(walk.run, position_);
     walk_vector(builder_, walk, range.begin, range.end, [&](const Values& starts, int run) {
       Numbers xs;
       Numbers ys;
