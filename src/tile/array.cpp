@@ -69,6 +69,8 @@ int Array::together(int run) const {
   return is_complex(type_) && builder_->may_reorder_lanes() && run > 2 * piece ? piece : run;
 }
 
+bool Array::shuffles(int run) const { return run >= 4 && builder_->targets_cpu(); }
+
 int Array::element_in(int lane, int run) const {
   const int piece = together(run);
   return lane / piece % 2 * (run / 2) + lane / (2 * piece) * piece + lane % piece;
@@ -80,7 +82,7 @@ Number Array::load(const Value& index, int run, bool aligned) const {
   if (run == 1 && builder_->targets_cpu()) {
     return {builder_->let("loaded", pointer_[index * 2]), builder_->let("loaded", pointer_[index * 2 + 1])};
   }
-  if (run >= 4 && builder_->targets_cpu()) {
+  if (shuffles(run)) {
     const Value low = builder_->let("loaded", load_scalars(index * 2, run, aligned));
     const Value high = builder_->let("loaded", load_scalars(index * 2 + run, run, aligned));
     return {builder_->shuffle("real_parts", low, high, [&](int each) { return 2 * element_in(each, run); }),
@@ -146,18 +148,19 @@ void Array::store(const Value& index, const Number& value, bool aligned) const {
   // For each scalar in memory, its lane among the real and then the imaginary parts.
   std::vector<int> sources(2 * static_cast<std::size_t>(run));
   for (int each = 0; each < 2 * run; ++each) sources.at(2 * element_in(each % run, run) + each / run) = each;
-  const bool by_halves = run >= 4 && builder_->targets_cpu();
-  const int count = by_halves ? run / 2 : std::min(run, widest_vector / 2);
+  if (shuffles(run)) {
+    const auto low = [&](int each) { return sources.at(each); };
+    const auto high = [&](int each) { return sources.at(run + each); };
+    store_scalars(index * 2, builder_->shuffle("low_pairs", parts.re, parts.im, low), aligned);
+    return store_scalars((index + run / 2) * 2, builder_->shuffle("high_pairs", parts.re, parts.im, high),
+                         aligned);
+  }
+  const int count = std::min(run, widest_vector / 2);
   for (int first = 0; first < run; first += count) {
-    const auto source = [&](int each) { return sources.at(2 * first + each); };
     Values scalars;
-    for (int each = 0; each < 2 * count; ++each)
-      scalars.push_back(lane(parts.part(source(each) / run), source(each) % run));
-    store_scalars((index + first) * 2,
-                  by_halves
-                      ? builder_->shuffle(first == 0 ? "low_pairs" : "high_pairs", parts.re, parts.im, source)
-                      : join(scalars),
-                  aligned);
+    for (int each = 2 * first; each < 2 * (first + count); ++each)
+      scalars.push_back(lane(parts.part(sources.at(each) / run), sources.at(each) % run));
+    store_scalars((index + first) * 2, join(scalars), aligned);
   }
 }
 

@@ -40,6 +40,8 @@ class Array {
  private:
   /// The complex elements that stay together when a run is taken apart into two vectors.
   [[nodiscard]] int together(int run) const;
+  /// Whether a complex run moves as two vectors, with one shuffle for each.
+  [[nodiscard]] bool shuffles(int run) const;
   [[nodiscard]] Value loose_vector(const Value& first, int count) const;
   [[nodiscard]] Value load_scalars(const Value& first, int count, bool aligned) const;
   void store_scalars(const Value& first, const Value& scalars, bool aligned) const;

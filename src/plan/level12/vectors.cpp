@@ -26,6 +26,7 @@ void prefer_forwards(std::span<View> vectors) {
 Strategy cpu_strategy(const Device& device, Family family, std::span<const View> vectors) {
   const bool contiguous =
       std::all_of(vectors.begin(), vectors.end(), [](const View& view) { return view.row_stride == 1; });
+  // Strided vectors go by short runs too: single elements are slower, and make a sum less accurate.
   constexpr int gathered_run = 4;
   // A map has no second launch, so it can afford parts of equal cost: shorter for wide or strided elements.
   const int cost =

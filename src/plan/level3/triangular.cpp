@@ -60,8 +60,7 @@ void multiply_in_place(Planner& planner, const Scalar& alpha, const View& a, con
   multiply_in_place(planner, alpha, halves.a_earlier, halves.b_earlier, block, multiply_block);
 }
 
-/// With no scratch, a GPU's diagonal blocks are so small that one work-item reads a column before it writes
-/// it.
+/// With no scratch, the diagonal blocks are so small that one work-item reads a column before it writes it.
 constexpr std::uint16_t tiny_block = 8;
 
 void multiply_tiny_block(Planner& planner, const Product& product) {
