@@ -88,6 +88,8 @@ struct Convolution {
   std::array<Index, 2> stride{1, 1};
   std::array<Index, 2> dilation{1, 1};
   bool flip_kernel = false;
+
+  bool operator==(const Convolution&) const = default;
 };
 
 /// What errors call a routine and its operands, where that differs from the operation's own names.

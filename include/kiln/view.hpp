@@ -58,6 +58,8 @@ struct KILN_API View {
   /// A sub-matrix. With a mirror or a rule for the diagonal, it must lie on the diagonal or to one side.
   [[nodiscard]] View block(Index row, Index col, Index block_rows, Index block_cols) const;
   [[nodiscard]] View batched(Index items, Index stride) const;
+
+  bool operator==(const View&) const = default;
 };
 
 }  // namespace kiln

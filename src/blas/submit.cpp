@@ -19,7 +19,8 @@ Event submit_adjusted(cl_command_queue queue, const Call& call, const Options& o
   if (adjust) adjust(adjusted.emplace(workspace->device()), policy);
   const Device& device = adjusted ? *adjusted : workspace->device();
   check_precision(checked, device);
-  return execute(*workspace, info, checked, options, device, std::move(policy));
+  return execute(*workspace, info, checked, options, device, std::move(policy),
+                 adjust ? nullptr : &workspace->plans());
 } catch (const Error& error) {
   log_detail(std::string("refused: ") + error.what());
   throw;

@@ -29,7 +29,6 @@ Argument scalar_argument(const Scalar& scalar, const Binding& binding) {
 
 Index view_field(const View& view, Source source) {
   switch (source) {
-    case Source::offset: return view.offset;
     case Source::rows: return view.rows;
     case Source::cols: return view.cols;
     // A stride that no index multiplies may be anything, even too large for 32 bits.
@@ -44,6 +43,11 @@ Index view_field(const View& view, Source source) {
 
 }  // namespace
 
+Argument location(const Binding& binding, Home home, Memory buffer, Index offset) {
+  if (binding.source == Source::offset) return integer_argument(offset, binding.base);
+  return MemoryArgument{home, buffer, offset};
+}
+
 Argument argument(const Step& step, const Binding& binding) {
   const auto slot = static_cast<std::size_t>(binding.slot);
   switch (binding.source) {
@@ -52,9 +56,10 @@ Argument argument(const Step& step, const Binding& binding) {
     case Source::scalar:
     case Source::scalar_buffer:
     case Source::scalar_offset: return scalar_argument(step.scalars.at(slot), binding);
-    case Source::buffer: {
+    case Source::buffer:
+    case Source::offset: {
       const View& view = step.views.at(slot);
-      return MemoryArgument{view.home, view.buffer, view.offset};
+      return location(binding, view.home, view.buffer, view.offset);
     }
     default: return integer_argument(view_field(step.views.at(slot), binding.source), binding.base);
   }

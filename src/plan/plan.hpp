@@ -84,5 +84,7 @@ struct BytesArgument {
 using Argument = std::variant<MemoryArgument, BytesArgument>;
 
 Argument argument(const Step& step, const Binding& binding);
+/// For a parameter that is bound to a view's buffer or offset.
+Argument location(const Binding& binding, Home home, Memory buffer, Index offset);
 
 }  // namespace kiln

@@ -35,13 +35,15 @@ Plan plan_within(Claim claim, const ScratchPool& pool, const Call& call, const D
 }
 
 /// Once a step has had an output in its hands, no other plan can start afresh.
-bool may_have_written(std::span<const Step> steps, const Call& call) {
+bool may_have_written(std::span<const Step> steps, const StandIn& stand_in) {
+  const Call& call = stand_in.call();
   const OperationInfo& operation = info(call.operation);
   for (std::size_t index = 0; index < operation.operand_count(); ++index) {
     if (operation.roles.at(index).access == Access::read) continue;
+    const Memory output = stand_in.buffer_of(call.operands.at(index));
     for (const Step& step : steps) {
       for (const View& view : step.views) {
-        if (view.home == Home::caller && view.buffer == call.operands.at(index).buffer) return true;
+        if (view.home == Home::caller && stand_in.buffer_of(view) == output) return true;
       }
     }
   }
@@ -50,18 +52,17 @@ bool may_have_written(std::span<const Step> steps, const Call& call) {
 
 /// Probes the features that the plan needs. GPU compilers take up to a second for each kernel, so the plan's
 /// kernels build side by side meanwhile. A build that fails here fails again, and is reported, in Launch.
-bool passes_probes(Workspace& workspace, const Plan& plan) {
+bool passes_probes(Workspace& workspace, const std::vector<CompiledKernel*>& kernels) {
   // Only NVIDIA has features to probe, and some other compilers crash when two threads build at once.
   if (workspace.device().nvidia_architecture == 0) return true;
   Features needed = 0;
   std::vector<const CompiledKernel*> building;
   std::vector<std::future<void>> builds;
-  for (const Step& step : plan.steps) {
-    CompiledKernel& kernel = workspace.find(step.spec);
-    needed |= kernel.generated.needs;
-    if (kernel.ready || std::find(building.begin(), building.end(), &kernel) != building.end()) continue;
-    building.push_back(&kernel);
-    builds.push_back(std::async([&workspace, &kernel] { workspace.build(kernel); }));
+  for (CompiledKernel* kernel : kernels) {
+    needed |= kernel->generated.needs;
+    if (kernel->ready || std::find(building.begin(), building.end(), kernel) != building.end()) continue;
+    building.push_back(kernel);
+    builds.push_back(std::async([&workspace, kernel] { workspace.build(*kernel); }));
   }
   return failed_probes(workspace, needed) == 0;
 }
@@ -105,8 +106,9 @@ Policy default_policy(Workspace& workspace, Math math) {
 }
 
 Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, const Options& options,
-              const Device& device, Policy policy) {
+              const Device& device, Policy policy, PlanCache* cache) {
   constexpr int most_retreats = 6;
+  const StandIn stand_in(call);
   std::optional<Device> lesser;
   const auto to_lessen = [&]() -> Device& { return lesser ? *lesser : lesser.emplace(device); };
   // The steps of an abandoned plan still read the operands, so the next plan waits for them.
@@ -114,13 +116,20 @@ Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, co
   std::optional<Options> later;
   Claim claim = Claim::ordinary;
   for (int retreats = 0;;) {
-    if (const Features failed = workspace.failed; failed != 0) to_lessen().features &= ~failed;
-    const Plan plan = plan_within(claim, workspace.scratch(), call, lesser ? *lesser : device, policy);
-    if (!passes_probes(workspace, plan)) continue;
-
+    std::shared_ptr<const PlanWithKernels> planned =
+        cache != nullptr ? cache->find(stand_in.call(), policy.math) : nullptr;
+    if (!planned) {
+      if (const Features failed = workspace.failed; failed != 0) to_lessen().features &= ~failed;
+      planned = std::make_shared<PlanWithKernels>(workspace.find_kernels(
+          plan_within(claim, workspace.scratch(), stand_in.call(), lesser ? *lesser : device, policy)));
+      if (!passes_probes(workspace, planned->kernels)) continue;
+      if (cache != nullptr) cache->keep(stand_in.call(), policy.math, planned);
+    }
+    cache = nullptr;  // Any later plan is a humbler one.
+    const Plan& plan = planned->plan;
     if (logs(LogLevel::details)) log_detail(summary(plan));
 
-    Launch launch(workspace, queue, plan, later ? *later : options);
+    Launch launch(workspace, queue, stand_in, *planned, later ? *later : options);
     try {
       launch.build();
       if (launch.take_memory(claim)) return launch.enqueue();
@@ -131,7 +140,7 @@ Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, co
       const bool callers_fault = error.status() == CL_BUILD_PROGRAM_FAILURE &&
                                  call.epilogue.activation == Activation::custom &&
                                  launch.culprit() != nullptr && launch.culprit()->generated.needs == 0;
-      if (may_have_written(launch.enqueued(), call) || callers_fault || ++retreats > most_retreats ||
+      if (may_have_written(launch.enqueued(), stand_in) || callers_fault || ++retreats > most_retreats ||
           !retreat(plan, launch.culprit(), error.status(), to_lessen(), policy)) {
         throw;
       }

@@ -3,14 +3,11 @@
 namespace kiln {
 
 void Launch::build() {
-  kernels_.reserve(plan_.steps.size());
-  for (const Step& step : plan_.steps) {
-    CompiledKernel& kernel = workspace_.find(step.spec);
-    culprit_ = &kernel;
-    workspace_.build(kernel);
-    if (kernel.generated.group_size > kernel.group_limit)
+  for (CompiledKernel* kernel : kernels_) {
+    culprit_ = kernel;
+    workspace_.build(*kernel);
+    if (kernel->generated.group_size > kernel->group_limit)
       throw_opencl(CL_INVALID_WORK_GROUP_SIZE, "sizing a launch");
-    kernels_.push_back(&kernel);
   }
   culprit_ = nullptr;
 }
@@ -33,7 +30,7 @@ Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<c
   const std::lock_guard lock(kernel.mutex);
   cl_uint position = 0;
   for (const Binding& binding : kernel.generated.bindings) {
-    const Argument value = argument(step, binding);
+    const Argument value = stand_in_.argument(step, binding);
     if (const auto* plain = std::get_if<BytesArgument>(&value)) {
       // A kernel keeps its arguments, and most stay the same from one call to the next.
       BytesArgument& held = kernel.arguments[position++];

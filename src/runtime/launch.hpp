@@ -4,14 +4,23 @@
 
 #include <span>
 
+#include "plan/stand_in.hpp"
 #include "runtime/workspace.hpp"
 
 namespace kiln {
 
 class Launch {
  public:
-  Launch(Workspace& workspace, const QueueInfo& queue, const Plan& plan, const Options& options)
-      : workspace_(workspace), queue_(queue), plan_(plan), options_(options), lease_(workspace.scratch()) {}
+  /// `planned` is for the call of `stand_in`.
+  Launch(Workspace& workspace, const QueueInfo& queue, const StandIn& stand_in,
+         const PlanWithKernels& planned, const Options& options)
+      : workspace_(workspace),
+        queue_(queue),
+        stand_in_(stand_in),
+        plan_(planned.plan),
+        kernels_(planned.kernels),
+        options_(options),
+        lease_(workspace.scratch()) {}
 
   /// Builds the plan's kernels. If one is refused, `culprit` names it and the Error propagates.
   void build();
@@ -33,11 +42,12 @@ class Launch {
 
   Workspace& workspace_;
   const QueueInfo& queue_;
+  const StandIn& stand_in_;
   const Plan& plan_;
+  const std::vector<CompiledKernel*>& kernels_;
   const Options& options_;
   ScratchPool::Lease lease_;
   MemoryHandle constants_;
-  std::vector<CompiledKernel*> kernels_;
   const CompiledKernel* culprit_ = nullptr;
   std::size_t enqueued_ = 0;
   Event last_event_;

@@ -37,13 +37,15 @@ bool multiplies_exactly(Workspace& workspace, const Probe& probe) {
   const View a = View::dense(probe.type, input, n, n, Layout::column_major, n, 0);
   const View c = View::dense(result_type, output, n, n, Layout::column_major, n, 0);
 
-  const Plan plan = make_plan({Operation::gemm, {a, a, c}}, workspace.device(),
-                              {Math::automatic, Index{1} << 20, {parse_strategy(probe.strategy)}});
+  const StandIn square({Operation::gemm, {a, a, c}});
+  const PlanWithKernels planned =
+      workspace.find_kernels(make_plan(square.call(), workspace.device(),
+                                       {Math::automatic, Index{1} << 20, {parse_strategy(probe.strategy)}}));
   const auto queue = create<QueueHandle>("creating a queue", clCreateCommandQueue, workspace.context(),
                                          workspace.device_id(), cl_command_queue_properties{0});
   const QueueInfo info = inspect(queue);
   const Options options;
-  Launch launch(workspace, info, plan, options);
+  Launch launch(workspace, info, square, planned, options);
   launch.build();
   launch.take_memory(Claim::unlimited);
   launch.enqueue();

@@ -119,6 +119,13 @@ CompiledKernel& Workspace::find(const KernelSpec& spec) {
   return entry->second;
 }
 
+PlanWithKernels Workspace::find_kernels(Plan plan) {
+  std::vector<CompiledKernel*> kernels;
+  kernels.reserve(plan.steps.size());
+  for (const Step& step : plan.steps) kernels.push_back(&find(step.spec));
+  return {std::move(plan), std::move(kernels)};
+}
+
 void Workspace::build(CompiledKernel& kernel) const {
   if (kernel.ready) return;
   const std::lock_guard lock(kernel.mutex);

@@ -1,4 +1,4 @@
-// What Kiln keeps for one device in one context: compiled kernels, scratch memory and probe results.
+// What Kiln keeps for one device in one context: compiled kernels, plans, scratch memory and probe results.
 #pragma once
 
 #include <atomic>
@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "plan/tuning.hpp"
+#include "runtime/plan_cache.hpp"
 #include "runtime/scratch_pool.hpp"
 
 namespace kiln {
@@ -36,9 +37,11 @@ class Workspace {
   [[nodiscard]] const Device& device() const { return device_; }
   [[nodiscard]] const Tuning& tuning() const { return tuning_; }
   ScratchPool& scratch() { return scratch_; }
+  PlanCache& plans() { return plans_; }
 
   /// Generates the kernel if this is its first use.
   CompiledKernel& find(const KernelSpec& spec);
+  PlanWithKernels find_kernels(Plan plan);
   /// Builds it once, however many threads ask. Throws if the driver refuses it.
   void build(CompiledKernel& kernel) const;
 
@@ -57,6 +60,7 @@ class Workspace {
   Device device_;
   Tuning tuning_;
   ScratchPool scratch_;
+  PlanCache plans_;
   std::shared_mutex kernels_mutex_;
   std::unordered_map<KernelSpec, CompiledKernel, SpecHash> kernels_;
 };
