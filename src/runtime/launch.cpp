@@ -71,7 +71,7 @@ Event Launch::enqueue() {
   wait.insert(wait.end(), lease_.after().begin(), lease_.after().end());
   for (; enqueued_ < plan_.steps.size(); ++enqueued_) {
     const bool last = enqueued_ + 1 == plan_.steps.size();
-    const bool with_event = last ? options_.event || !lease_.empty() : !queue_.in_order;
+    const bool with_event = last ? options_.event || lease_.needs_event() : !queue_.in_order;
     last_event_ = enqueue_step(plan_.steps[enqueued_], *kernels_[enqueued_], wait, with_event);
     wait.clear();
     if (!last && with_event) wait.push_back(last_event_);

@@ -4,10 +4,13 @@ namespace kiln {
 namespace {
 
 constexpr Index smallest_block = 4096;
+// Small blocks stay with the first few in-order queues, and together take at most half of the reserve.
+constexpr int most_resident_blocks = 8;
+constexpr Index resident_share = 256;
 
 template <class Block>
 bool is_idle(Block& block) {
-  if (block.lent) return false;
+  if (block.lent || block.resident) return false;
   if (block.last_use != nullptr && has_ended(block.last_use)) {
     block.last_use = {};
     block.queue = {};
@@ -24,6 +27,7 @@ Index ScratchPool::held() const {
 
 void ScratchPool::shrink() {
   const std::lock_guard lock(mutex_);
+  blocks_.remove_if([](const Block& block) { return block.resident && !block.lent; });
   evict_idle(0);
 }
 
@@ -31,6 +35,12 @@ Index ScratchPool::held_locked() const {
   Index bytes = 0;
   for (const Block& block : blocks_) bytes += block.pinned ? 0 : block.bytes;
   return bytes;
+}
+
+Index ScratchPool::unused_reserve() const {
+  Index bytes = reserve();
+  for (const Block& block : blocks_) bytes -= block.resident ? block.bytes : 0;
+  return std::max<Index>(bytes, 0);
 }
 
 Index ScratchPool::size_class(Index bytes) const {
@@ -76,11 +86,35 @@ void ScratchPool::unpin_image(cl_mem image) {
   if (!found->lent) blocks_.erase(found);
 }
 
+bool ScratchPool::Lease::take_resident(const Block& wanted, const QueueInfo& queue) {
+  const Index bytes = wanted.home == Home::counters ? smallest_block : pool_.cap_ / resident_share;
+  if (!queue.in_order || wanted.home == Home::image || wanted.bytes > bytes) return false;
+  Blocks& blocks = pool_.blocks_;
+  auto found = std::find_if(blocks.begin(), blocks.end(), [&](const Block& block) {
+    return block.resident && !block.lent && block.home == wanted.home && block.queue == queue.queue;
+  });
+  if (found == blocks.end()) {
+    const auto resident = [](const Block& block) { return block.resident; };
+    if (std::count_if(blocks.begin(), blocks.end(), resident) >= most_resident_blocks ||
+        pool_.held_locked() + bytes > pool_.cap_) {
+      return false;
+    }
+    Block fresh{
+        .home = wanted.home, .bytes = bytes, .queue = QueueHandle::share(queue.queue), .resident = true};
+    fresh.memory = pool_.allocate(fresh);
+    found = blocks.insert(blocks.end(), std::move(fresh));
+  }
+  found->lent = true;
+  blocks_.push_back(found);
+  return true;
+}
+
 bool ScratchPool::Lease::take_one(const Block& wanted, const Borrower& borrower, Claim claim) {
+  if (claim == Claim::ordinary && take_resident(wanted, borrower.queue)) return true;
   Blocks& blocks = pool_.blocks_;
   const auto borrow = [&](auto usable) {
     const auto found = std::find_if(blocks.begin(), blocks.end(), [&](Block& block) {
-      return !block.lent && block.home == wanted.home && block.bytes >= wanted.bytes &&
+      return !block.lent && !block.resident && block.home == wanted.home && block.bytes >= wanted.bytes &&
              block.image.width >= wanted.image.width && block.image.height >= wanted.image.height &&
              usable(block);
     });
@@ -101,7 +135,7 @@ bool ScratchPool::Lease::take_one(const Block& wanted, const Borrower& borrower,
   if (fresh.home == Home::counters) fresh.bytes = round_up(fresh.bytes, smallest_block);
   // Counters are tiny, and go with scratch that may have filled the ordinary part exactly.
   const bool ordinary = claim == Claim::ordinary && fresh.home != Home::counters;
-  const Index room = pool_.cap_ - (ordinary ? pool_.reserve() : 0) - fresh.bytes;
+  const Index room = pool_.cap_ - (ordinary ? pool_.unused_reserve() : 0) - fresh.bytes;
   pool_.evict_idle(room);
   if (pool_.held_locked() > room) {
     // Waiting for another queue's work, or for gated work, could deadlock a program that is correct.
@@ -130,6 +164,10 @@ bool ScratchPool::Lease::take(const Plan& plan, const Borrower& borrower, Claim 
   return true;
 }
 
+bool ScratchPool::Lease::needs_event() const {
+  return std::any_of(blocks_.begin(), blocks_.end(), [](auto block) { return !block->resident; });
+}
+
 cl_mem ScratchPool::Lease::memory(Home home, Index image) const {
   if (home == Home::image) return blocks_.at(static_cast<std::size_t>(image))->memory;
   const auto found =
@@ -142,6 +180,7 @@ void ScratchPool::Lease::give_back(const Event& last_use, const Borrower& borrow
   const std::lock_guard lock(pool_.mutex_);
   for (const auto block : blocks_) {
     block->lent = false;
+    if (block->resident) continue;
     block->last_use = last_use;
     if (block->queue != borrower.queue.queue) block->queue = QueueHandle::share(borrower.queue.queue);
     block->gated = !borrower.wait.empty();

@@ -34,6 +34,8 @@ class ScratchPool {
     QueueHandle queue{};
     bool gated = false;  // The last use had a wait list, which may hold an event that never completes.
     bool pinned = false;
+    /// It stays with its in-order queue, so no event need mark its uses. An event costs half a launch.
+    bool resident = false;
   };
   using Blocks = std::list<Block>;
 
@@ -45,7 +47,7 @@ class ScratchPool {
   [[nodiscard]] Index reserve() const { return cap_ / 16; }
   /// The bytes that the pool holds.
   [[nodiscard]] Index held() const;
-  /// Frees all that is not in use.
+  /// Frees all that is not in use, and lets go of the blocks that stay with a queue.
   void shrink();
 
   /// Adds an image that plans borrow before any other. It is outside the cap, and stays until it is unpinned.
@@ -63,13 +65,15 @@ class ScratchPool {
 
     /// False if more is in flight than the claim allows for.
     bool take(const Plan& plan, const Borrower& borrower, Claim claim);
-    [[nodiscard]] bool empty() const { return blocks_.empty(); }
+    /// Whether `give_back` needs the event of the plan's last step.
+    [[nodiscard]] bool needs_event() const;
     [[nodiscard]] cl_mem memory(Home home, Index image) const;
     /// Earlier uses that the plan's first step must wait for.
     [[nodiscard]] const std::vector<cl_event>& after() const { return after_; }
     void give_back(const Event& last_use, const Borrower& borrower);
 
    private:
+    bool take_resident(const Block& wanted, const QueueInfo& queue);
     bool take_one(const Block& wanted, const Borrower& borrower, Claim claim);
 
     ScratchPool& pool_;
@@ -80,6 +84,7 @@ class ScratchPool {
 
  private:
   [[nodiscard]] Index held_locked() const;
+  [[nodiscard]] Index unused_reserve() const;
   [[nodiscard]] Index size_class(Index bytes) const;
   void evict_idle(Index down_to);
   [[nodiscard]] MemoryHandle allocate(const Block& block) const;

@@ -118,6 +118,35 @@ TEST_F(Lending, ABlockInFlightServesOnlyItsOwnInOrderQueue) {
   EXPECT_EQ(borrow(queues_[2], true, uses_[3]), first);
 }
 
+TEST_F(Lending, TheFirstInOrderQueuesKeepASmallBlockThatNeedsNoEvent) {
+  Plan plan;
+  plan.scratch_bytes = 100;
+  const auto own_block = [&](cl_command_queue on, bool in_order = true) -> cl_mem {
+    QueueInfo info = inspect(on);
+    info.in_order = in_order;
+    ScratchPool::Lease lease(pool_);
+    EXPECT_TRUE(lease.take(plan, {info}, Claim::ordinary));
+    cl_mem block = lease.needs_event() ? nullptr : lease.memory(Home::scratch, 0);
+    lease.give_back(uses_[0].event(), {info});
+    return block;
+  };
+  EXPECT_EQ(own_block(queues_[0], false), nullptr);
+  cl_mem first = own_block(queues_[0]);
+  EXPECT_NE(first, nullptr);
+  uses_[0].open();
+  int served = 1;
+  for (int number = 0; number < 20; ++number) {
+    cl_mem block = own_block(another_queue());
+    EXPECT_NE(block, first);
+    served += block != nullptr ? 1 : 0;
+  }
+  EXPECT_EQ(served, 8);
+  EXPECT_EQ(own_block(queues_[0]), first);
+  // They take nothing from the largest plans.
+  EXPECT_NE(borrow(queues_[1], true, uses_[1]), nullptr);
+  EXPECT_NE(borrow(queues_[2], true, uses_[2]), nullptr);
+}
+
 TEST_F(Lending, OutOfOrderWorkAtTheCapWaitsForTheBlocksLastUse) {
   cl_mem first = borrow(queues_[0], false, uses_[0]);
   EXPECT_NE(borrow(queues_[0], false, uses_[1]), first);

@@ -7,20 +7,25 @@
 namespace kiln::test {
 namespace {
 
-/// Leaves the pool one block, full of NaN, so that a read of what no step wrote spoils the result.
+/// Leaves the pool the queue's own block and one more, full of NaN, so that a read of what no step wrote
+/// spoils the result.
 void poison_scratch() {
   const QueueInfo info = inspect(queue());
   ScratchPool& pool = Workspace::of(info.context, info.device)->scratch();
   pool.shrink();
-  Plan plan;
-  plan.scratch_bytes = 1 << 18;
-  ScratchPool::Lease lease(pool);
-  lease.take(plan, {info}, Claim::unlimited);
-  const std::vector<std::byte> bytes(static_cast<std::size_t>(plan.scratch_bytes), poison);
-  check(clEnqueueWriteBuffer(queue(), lease.memory(Home::scratch, 0), CL_TRUE, 0, bytes.size(), bytes.data(),
-                             0, nullptr, nullptr),
-        "poisoning");
-  lease.give_back({}, {info});
+  constexpr Index most_used = 1 << 18;
+  for (const Claim claim : {Claim::ordinary, Claim::unlimited}) {
+    Plan plan;
+    plan.scratch_bytes = claim == Claim::ordinary ? 1 : most_used;
+    ScratchPool::Lease lease(pool);
+    lease.take(plan, {info}, claim);
+    cl_mem block = lease.memory(Home::scratch, 0);
+    const std::vector<std::byte> bytes(
+        std::min<std::size_t>(most_used, query<std::size_t>(clGetMemObjectInfo, block, CL_MEM_SIZE)), poison);
+    check(clEnqueueWriteBuffer(queue(), block, CL_TRUE, 0, bytes.size(), bytes.data(), 0, nullptr, nullptr),
+          "poisoning");
+    lease.give_back({}, {info});
+  }
 }
 
 struct Pose {
