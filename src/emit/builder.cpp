@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <bit>
+#include <span>
 #include <stdexcept>
 
 #include "model/text.hpp"
@@ -41,6 +42,10 @@ Value Pointer::at(const Value& index, std::string_view as_type) const {
   return {fmt::format("({}{}*){}", qualifiers(*this), as_type, at(index).operand()), Base::u64};
 }
 
+Pointer Pointer::as(Base other) const {
+  return other == base ? *this : Pointer{'(' + at(0, type_name(other)).text() + ')', other, space, writable};
+}
+
 Value Pointer::address(const Value& index) const {
   const Base bits = space == Space::local ? Base::u32 : Base::u64;
   return {fmt::format("({})(size_t){}", type_name(bits), at(index).operand()), bits};
@@ -71,10 +76,11 @@ void Builder::define(std::string_view text) {
 Kernel Builder::finish() {
   // The hint keeps Intel's compiler from vectorising across work-items, which crashes it on the searches.
   const char* hint = targets_cpu() ? " __attribute__((vec_type_hint(float4)))" : "";
+  const std::string integers = add_integers();
   kernel_.source =
       fmt::format("{}{}kernel __attribute__((reqd_work_group_size({}, 1, 1))){}\nvoid {}({}) {{\n{}{}}}\n",
                   uses_doubles_ ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n" : "", preamble_,
-                  kernel_.group_size, hint, kernel_.name, parameters_, local_arrays_, body_);
+                  kernel_.group_size, hint, kernel_.name, parameters_, local_arrays_ + integers, body_);
   return std::move(kernel_);
 }
 
@@ -84,19 +90,46 @@ Value Builder::group() const { return convert(Value("get_group_id(0)", Base::u64
 
 Value Builder::groups() const { return convert(Value("get_num_groups(0)", Base::u64), index_base_); }
 
-void Builder::add_parameter(const Binding& binding, const std::string& declaration) {
-  for (const Binding& known : kernel_.bindings) {
-    if (known.name == binding.name) return;
-  }
+bool Builder::claim_name(const Binding& binding) {
+  if (!parameter_names_.insert(binding.name).second) return false;
   if (unique(binding.name) != binding.name) {
     throw std::logic_error("generator: a variable hides the parameter " + binding.name);
   }
-  parameters_ += fmt::format("{}\n    {} {}", parameters_.empty() ? "" : ",", declaration, binding.name);
-  kernel_.bindings.push_back(binding);
+  return true;
+}
+
+void Builder::add_parameter(KernelParameter parameter, const std::string& declaration) {
+  parameters_ += fmt::format("{}\n    {}", parameters_.empty() ? "" : ",", declaration);
+  kernel_.parameters.push_back(std::move(parameter));
+}
+
+std::string Builder::add_integers() {
+  constexpr std::size_t widest = 16;
+  std::string statements;
+  for (const auto& [base, bindings] : integers_) {
+    for (std::size_t first = 0; first < bindings.size(); first += widest) {
+      const auto some = std::span(bindings).subspan(first, std::min(widest, bindings.size() - first));
+      const Value vector(unique(type_name(base) + 's'), base, static_cast<int>(std::bit_ceil(some.size())));
+      add_parameter({{some.begin(), some.end()}, std::bit_ceil(some.size())},
+                    fmt::format("const {} {}", type_name(base, vector.width()), vector.text()));
+      int position = 0;
+      for (const Binding& binding : some)
+        statements += fmt::format("  const {} {} = {};\n", type_name(base), binding.name,
+                                  lane(vector, position++).text());
+    }
+  }
+  return statements;
 }
 
 Value Builder::parameter(const Binding& binding) {
-  add_parameter(binding, "const " + spell(binding.base, binding.width));
+  if (claim_name(binding)) {
+    if (binding.width == 1 && !is_floating(binding.base)) {
+      integers_[binding.base].push_back(binding);
+    } else {
+      add_parameter({{binding}},
+                    fmt::format("const {} {}", spell(binding.base, binding.width), binding.name));
+    }
+  }
   return {binding.name, binding.base, binding.width};
 }
 
@@ -106,13 +139,16 @@ Value Builder::integer(std::string name, int slot) {
 
 Pointer Builder::buffer(const Binding& binding, bool writable) {
   Pointer pointer{binding.name, binding.base, Space::global, writable};
-  add_parameter(binding, qualifiers(pointer) + spell(binding.base) + (writable ? "*" : "* restrict"));
+  if (claim_name(binding))
+    add_parameter({{binding}}, qualifiers(pointer) + spell(binding.base) + (writable ? "* " : "* restrict ") +
+                                   binding.name);
   return pointer;
 }
 
 Value Builder::image(std::string name, int slot, bool writable) {
-  add_parameter({Binding::Source::buffer, slot, Base::u32, 4, name},
-                writable ? "write_only image2d_t" : "read_only image2d_t");
+  const Binding binding{Binding::Source::buffer, slot, Base::u32, 4, name};
+  if (claim_name(binding))
+    add_parameter({{binding}}, (writable ? "write_only image2d_t " : "read_only image2d_t ") + name);
   return {std::move(name), Base::u64};
 }
 
@@ -154,13 +190,18 @@ Pointer Builder::array(std::string_view name, Space space, Base base, Index coun
   return pointer;
 }
 
+Pointer Builder::point(std::string_view name, Pointer like, const Value& place) {
+  like.name = unique(name);
+  line(fmt::format("{}{}* const {} = {};", qualifiers(like), spell(like.base), like.name, place.text()));
+  return like;
+}
+
 Pointer Builder::advance(std::string_view name, const Pointer& pointer, const Value& offset) {
-  if (offset.is(0)) return pointer;
-  Pointer moved = pointer;
-  moved.name = unique(name);
-  line(fmt::format("{}{}* const {} = {};", qualifiers(pointer), spell(pointer.base), moved.name,
-                   pointer.at(offset).text()));
-  return moved;
+  return offset.is(0) ? pointer : point(name, pointer, pointer.at(offset));
+}
+
+Pointer Builder::either(std::string_view name, const Value& condition, const Pointer& a, const Pointer& b) {
+  return point(name, a, choose(condition, a.at(0), b.at(0)));
 }
 
 void Builder::assign(const Value& target, const Value& value) {

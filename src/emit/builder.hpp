@@ -23,6 +23,8 @@ struct Pointer {
   [[nodiscard]] Value at(const Value& index) const;
   /// That expression as a pointer to another type, such as "half" or "float4".
   [[nodiscard]] Value at(const Value& index, std::string_view as_type) const;
+  /// The same memory as other scalars.
+  [[nodiscard]] Pointer as(Base other) const;
   /// Element `index` as an address for inline PTX: 32 bits in local memory and 64 in global.
   [[nodiscard]] Value address(const Value& index) const;
 };
@@ -49,6 +51,7 @@ class Builder {
   [[nodiscard]] bool targets_cpu() const { return cpu_lanes_.has_value(); }
   [[nodiscard]] bool may_reorder_lanes() const { return cpu_lanes_ == Lanes::any_order; }
   void require(Features features) { kernel_.needs |= features; }
+  [[nodiscard]] bool needs_any(Features features) const { return (kernel_.needs & features) != 0; }
   /// NVIDIA's assembler saves registers by waiting for each load before it issues the next few. This gives it
   /// all that `groups` groups on one multiprocessor can have. Zero changes nothing; more needs feature_ptx.
   void plan_registers_for(int groups);
@@ -81,6 +84,8 @@ class Builder {
   /// An uninitialised array in local or private memory.
   Pointer array(std::string_view name, Space space, Base base, Index count, int alignment = 16);
   Pointer advance(std::string_view name, const Pointer& pointer, const Value& offset);
+  /// `condition ? a : b`.
+  Pointer either(std::string_view name, const Value& condition, const Pointer& a, const Pointer& b);
 
   void assign(const Value& target, const Value& value);
   void add_to(const Value& target, const Value& value);
@@ -116,8 +121,13 @@ class Builder {
  private:
   void line(std::string_view text);
   void block(const std::string& head, const Body& body);
+  Pointer point(std::string_view name, Pointer like, const Value& place);
   std::string unique(std::string_view name);
-  void add_parameter(const Binding& binding, const std::string& declaration);
+  /// False if the parameter is there already.
+  bool claim_name(const Binding& binding);
+  void add_parameter(KernelParameter parameter, const std::string& declaration);
+  /// Returns the statements that name the lanes.
+  std::string add_integers();
   std::string spell(Base base, int width = 1);
 
   Base index_base_;
@@ -127,6 +137,8 @@ class Builder {
   std::set<std::string> variables_;
   std::string preamble_;
   std::string parameters_;
+  std::set<std::string> parameter_names_;
+  std::map<Base, std::vector<Binding>> integers_;
   std::string local_arrays_;
   std::string body_;
   struct {

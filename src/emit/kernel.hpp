@@ -40,10 +40,16 @@ struct Binding {
 /// the compiler's PTX output, because the driver's OpenCL compiler cannot target sm_90a itself.
 inline constexpr std::string_view hopper_mark = "//90a ";
 
+/// Drivers spend time on each parameter at each launch, so integers travel together as the lanes of vectors.
+struct KernelParameter {
+  std::vector<Binding> lanes;
+  std::size_t width = 1;  // Lanes past the bindings are zero.
+};
+
 struct Kernel {
   std::string name;
   std::string source;
-  std::vector<Binding> bindings;
+  std::vector<KernelParameter> parameters;
   int group_size = 1;  // Launches are one-dimensional.
   Index local_bytes = 0;
   Features needs = 0;

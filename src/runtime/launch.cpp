@@ -24,26 +24,34 @@ cl_mem Launch::memory(const MemoryArgument& argument) const {
   return argument.home == Home::constants ? constants_.get() : lease_.memory(argument.home, argument.image);
 }
 
+void Launch::set_argument(const Step& step, CompiledKernel& kernel, cl_uint position) const {
+  const KernelParameter& parameter = kernel.generated.parameters[position];
+  PlainValue plain;
+  std::byte* next = plain.bytes.data();
+  for (const Binding& binding : parameter.lanes) {
+    const Argument value = stand_in_.argument(step, binding);
+    if (const auto* place = std::get_if<MemoryArgument>(&value)) {
+      cl_mem object = memory(*place);
+      return check(clSetKernelArg(kernel.handle, position, sizeof(cl_mem), &object), "setting an argument");
+    }
+    const auto& lane = std::get<BytesArgument>(value);
+    next = std::copy_n(lane.bytes.data(), lane.size, next);
+    plain.size = lane.size * parameter.width;
+  }
+  // A kernel keeps its arguments, and most stay the same from one call to the next.
+  PlainValue& held = kernel.arguments[position];
+  if (held == plain) return;
+  held.size = 0;
+  check(clSetKernelArg(kernel.handle, position, plain.size, plain.bytes.data()), "setting an argument");
+  held = plain;
+}
+
 Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<const cl_event> wait,
                            bool with_event) {
   culprit_ = &kernel;
   const std::lock_guard lock(kernel.mutex);
-  cl_uint position = 0;
-  for (const Binding& binding : kernel.generated.bindings) {
-    const Argument value = stand_in_.argument(step, binding);
-    if (const auto* plain = std::get_if<BytesArgument>(&value)) {
-      // A kernel keeps its arguments, and most stay the same from one call to the next.
-      BytesArgument& held = kernel.arguments[position++];
-      if (held.size == plain->size && held.bytes == plain->bytes) continue;
-      held.size = 0;
-      check(clSetKernelArg(kernel.handle, position - 1, plain->size, plain->bytes.data()),
-            "setting an argument");
-      held = *plain;
-    } else {
-      cl_mem object = memory(std::get<MemoryArgument>(value));
-      check(clSetKernelArg(kernel.handle, position++, sizeof(cl_mem), &object), "setting an argument");
-    }
-  }
+  for (cl_uint position = 0; position < kernel.arguments.size(); ++position)
+    set_argument(step, kernel, position);
   const auto group_size = static_cast<std::size_t>(kernel.generated.group_size);
   const std::size_t items = static_cast<std::size_t>(step.groups) * group_size;
   cl_event event = nullptr;

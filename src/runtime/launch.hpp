@@ -35,6 +35,7 @@ class Launch {
   [[nodiscard]] const Event& last_event() const { return last_event_; }
 
  private:
+  void set_argument(const Step& step, CompiledKernel& kernel, cl_uint position) const;
   Event enqueue_step(const Step& step, CompiledKernel& kernel, std::span<const cl_event> wait,
                      bool with_event);
   Event enqueue_marker();

@@ -137,7 +137,7 @@ void Workspace::build(CompiledKernel& kernel) const {
       query<std::size_t>(clGetKernelWorkGroupInfo, kernel.handle.get(), id_, CL_KERNEL_WORK_GROUP_SIZE));
   // NVIDIA's driver reports 256 whatever the kernel, and compiles for the size that it requires.
   if (device_.nvidia_architecture != 0) kernel.group_limit = device_.max_group;
-  kernel.arguments.resize(kernel.generated.bindings.size());
+  kernel.arguments.resize(kernel.generated.parameters.size());
   kernel.ready = true;
 }
 

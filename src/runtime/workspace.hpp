@@ -13,11 +13,19 @@
 
 namespace kiln {
 
+/// The bytes of a kernel parameter that is no memory object.
+struct PlainValue {
+  std::array<std::byte, 128> bytes{};
+  std::size_t size = 0;
+
+  bool operator==(const PlainValue&) const = default;
+};
+
 struct CompiledKernel {
   Kernel generated;
-  KernelHandle handle;                   // Empty until a build succeeds.
-  int group_limit = 0;                   // The largest group that the driver launches it with.
-  std::vector<BytesArgument> arguments;  // The plain values that `handle` holds.
+  KernelHandle handle;                // Empty until a build succeeds.
+  int group_limit = 0;                // The largest group that the driver launches it with.
+  std::vector<PlainValue> arguments;  // The plain values that `handle` holds.
   std::atomic<bool> ready = false;
   /// Held while building, and from setting the arguments until the launch.
   std::mutex mutex;

@@ -43,7 +43,8 @@ TEST(Builders, DeclareParametersOnceAndNamesUniquely) {
     builder.array("tile", Space::local, Base::f32, 100);
     builder.when(Value::truth(false), [&] { builder.comment("unreachable"); });
     const Kernel kernel = builder.finish();
-    EXPECT_EQ(kernel.bindings.size(), 1U);
+    ASSERT_EQ(kernel.parameters.size(), 1U);
+    EXPECT_EQ(kernel.parameters[0].lanes.size(), 1U);
     EXPECT_GE(kernel.local_bytes, 400);
     EXPECT_EQ(kernel.source.find("unreachable"), std::string::npos);
     EXPECT_EQ(kernel.source.find("cl_khr_fp64"), std::string::npos);

@@ -108,8 +108,11 @@ Listing::Listing(const PlannedRequest& planned) {
         static_cast<std::size_t>(std::find(specs.begin(), specs.end(), step.spec) - specs.begin());
     if (number == specs.size()) kernels.push_back(specs.emplace_back(step.spec).kernel());
     Launch& launch = launches.emplace_back(Launch{number, step.groups});
-    for (const Binding& binding : kernels[number].bindings)
-      launch.arguments.push_back(spelled(step, binding, planned.arguments));
+    for (const KernelParameter& parameter : kernels[number].parameters) {
+      std::vector<Value>& lanes = launch.arguments.emplace_back();
+      for (const Binding& binding : parameter.lanes)
+        lanes.push_back(spelled(step, binding, planned.arguments));
+    }
   }
 }
 
@@ -126,7 +129,9 @@ void print_kernels(cl_command_queue queue, const Request& request) {
   for (const Listing::Launch& launch : listing.launches) {
     fmt::print("//\n// Step {}: {}, {} group(s) of {}\n//  ", ++number, listing.file_name(launch.kernel),
                launch.groups, listing.kernels[launch.kernel].group_size);
-    for (const Listing::Value& value : launch.arguments) fmt::print(" {}={}", value.name, value.text);
+    for (const auto& lanes : launch.arguments) {
+      for (const Listing::Value& value : lanes) fmt::print(" {}={}", value.name, value.text);
+    }
     fmt::print("\n");
   }
   for (std::size_t kernel = 0; kernel < listing.kernels.size(); ++kernel)

@@ -30,7 +30,7 @@ struct Listing {
   struct Launch {
     std::size_t kernel = 0;
     Index groups = 0;
-    std::vector<Value> arguments{};
+    std::vector<std::vector<Value>> arguments{};  // The lanes of each parameter.
   };
 
   explicit Listing(const PlannedRequest& planned);

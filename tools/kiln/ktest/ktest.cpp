@@ -77,6 +77,16 @@ std::string problem_code(const Arguments& arguments, const Filling& filling) {
   return code;
 }
 
+std::string argument_code(const std::vector<Listing::Value>& lanes, std::size_t width) {
+  const Listing::Value& first = lanes.front();
+  if (first.type.empty()) return fmt::format("      {},  // {}\n", literal(first.text), first.name);
+  std::string code = fmt::format("      values<{}>({{\n", first.type);
+  for (const Listing::Value& lane : lanes)
+    code += fmt::format("          {},  // {}\n", lane.text, lane.name);
+  for (std::size_t unused = lanes.size(); unused < width; ++unused) code += "          0,\n";
+  return code + "      }),\n";
+}
+
 std::string steps_code(const Plan& plan, const Listing& listing) {
   std::string code =
       fmt::format("  plan.scratch_bytes = {};\n  plan.counters = {};\n", plan.scratch_bytes, plan.counters);
@@ -89,12 +99,8 @@ std::string steps_code(const Plan& plan, const Listing& listing) {
     code += fmt::format("  plan.steps.push_back({{{}, {}, /*groups*/ {}, /*of*/ {}, {{\n",
                         literal(listing.file_name(launch.kernel)), literal(kernel.name), launch.groups,
                         kernel.group_size);
-    for (const Listing::Value& value : launch.arguments) {
-      code += fmt::format("      {},  // {}\n",
-                          value.type.empty() ? literal(value.text)
-                                             : fmt::format("values<{}>({{{}}})", value.type, value.text),
-                          value.name);
-    }
+    for (std::size_t position = 0; position < kernel.parameters.size(); ++position)
+      code += argument_code(launch.arguments[position], kernel.parameters[position].width);
     code += "  }});\n";
   }
   return code;
