@@ -71,6 +71,10 @@ Number choose(const Value& condition, const Number& a, const Number& b) {
   return chosen;
 }
 
+Number convert(const Number& a, Type type) {
+  return a.map([&](const Value& part) { return convert(part, arithmetic_base(type)); });
+}
+
 Number lanes(const Number& a, int first, int count) {
   return a.map([&](const Value& part) { return lanes(part, first, count); });
 }

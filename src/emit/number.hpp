@@ -44,6 +44,8 @@ Value is_zero(const Number& a);
 Value largest_part(const Number& a);
 
 Number choose(const Value& condition, const Number& a, const Number& b);
+/// In the arithmetic of `type`.
+Number convert(const Number& a, Type type);
 Number lanes(const Number& a, int first, int count);
 Number join(const Numbers& parts);
 

@@ -1,6 +1,7 @@
 #include "kernels/chain.hpp"
 
 #include "kernels/walk.hpp"
+#include "tile/mma.hpp"
 
 namespace kiln {
 namespace {
@@ -94,7 +95,7 @@ void Chain::post(const Value& index, const Number& value) const {
 }
 
 void Chain::finish() const {
-  builder_.ptx({.text = "bar.warp.sync -1;"});
+  meet_warp(builder_);
   builder_.when(equal(builder_.item(), 0), [&] {
     poll_progress(link_);
     builder_.ptx({.text = "st.release.gpu.global.u32 [%0], %1;", .read = {own_.address(0), flag_}});

@@ -50,6 +50,14 @@ struct Strategy {
 Strategy sized_strategy(Family family, Pipeline pipeline, std::array<int, 3> tile, std::array<int, 2> item,
                         int vector = 1, int stages = 1);
 
+/// In which a strategy adds up products of `type`. Tensor cores take floats as bfloat16 planes, or else as
+/// doubles.
+constexpr Type sum_type(const Strategy& strategy, Type type) {
+  if (strategy.multiply != Multiply::tensor || strategy.bf16x3 || is_16_bit(type))
+    return arithmetic_type(type);
+  return is_complex(type) ? Type::c64 : Type::f64;
+}
+
 inline constexpr std::array<std::string_view, 5> family_names{"map", "reduce", "matvec", "matmul",
                                                               "trisolve"};
 inline constexpr std::array<std::string_view, 5> pipeline_names{"direct", "staged", "panels", "image",

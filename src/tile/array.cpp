@@ -18,6 +18,20 @@ Value bfloat16_bits(const Value& value) {
   return (bits + unsigned_constant(0x7fff) + ((bits >> 16) & unsigned_constant(1))) >> 16;
 }
 
+Value to_bfloat16(Builder& builder, const Value& value) {
+  if (!builder.needs_any(feature_mma_16 | feature_hopper))
+    return convert(choose(equal(value, value), bfloat16_bits(value), unsigned_constant(0x7fc0)), Base::u16);
+  Values pairs;
+  for (int first = 0; first < value.width(); first += 2) {
+    pairs.push_back(builder.declare("pair", Base::u32));
+    builder.ptx({.text = "cvt.rn.bf16x2.f32 %0, %1, %2;",
+                 .written = {pairs.back()},
+                 .read = {lane(value, std::min(first + 1, value.width() - 1)), lane(value, first)},
+                 .touches_memory = false});
+  }
+  return value.width() == 1 ? convert(pairs[0], Base::u16) : reinterpret(join(pairs), Base::u16);
+}
+
 }  // namespace
 
 Base storage_base(Type type) { return is_16_bit(type) ? Base::u16 : arithmetic_base(type); }
@@ -41,26 +55,29 @@ Value Array::loose_vector(const Value& first, int count) const {
   return {fmt::format("({})->lanes", pointer_.at(first, "loose_" + type).text()), pointer_.base, count};
 }
 
-Value Array::load_scalars(const Value& first, int count, bool aligned) const {
-  if (type_ == Type::f16 && (!aligned || count == 1 || count > 8)) {
-    return call("vload_half" + suffix(count), {0, pointer_.at(first, "half")}, Base::f32, count);
-  }
-  Value raw = pointer_[first];
-  if (count > 1 && builder_->targets_cpu()) {
-    raw = loose_vector(first, count);
-  } else if (count > 1 && aligned && count * bytes_of(pointer_.base) <= 16) {
-    raw = Value('*' + pointer_.at(first, type_name(pointer_.base, count)).text(), pointer_.base, count, 0);
-  } else if (count > 1 && aligned) {
-    return join({load_scalars(first, count / 2, true), load_scalars(first + count / 2, count / 2, true)});
-  } else if (count > 1) {
-    raw = call("vload" + suffix(count), {0, pointer_.at(first)}, pointer_.base, count);
-  }
+Value Array::load_bits(const Value& first, int count, bool aligned) const {
+  if (count == 1) return pointer_[first];
+  if (builder_->targets_cpu()) return loose_vector(first, count);
+  if (!aligned) return call("vload" + suffix(count), {0, pointer_.at(first)}, pointer_.base, count);
+  if (count * bytes_of(pointer_.base) > 16)
+    return join({load_bits(first, count / 2, true), load_bits(first + count / 2, count / 2, true)});
+  return {'*' + pointer_.at(first, type_name(pointer_.base, count)).text(), pointer_.base, count, 0};
+}
+
+Value Array::widened(const Value& raw) const {
   if (type_ == Type::f16) {
-    // Compilers split vload_half into scalar loads, so fetch the bits whole and convert them in registers.
     const Pointer bits{'&' + builder_->var("bits", raw).text(), Base::u16, Space::registers};
-    return call("vload_half" + suffix(count), {0, bits.at(0, "half")}, Base::f32, count);
+    return call("vload_half" + suffix(raw.width()), {0, bits.at(0, "half")}, Base::f32, raw.width());
   }
   return type_ == Type::bf16 ? reinterpret(convert(raw, Base::u32) << 16, Base::f32) : raw;
+}
+
+Value Array::load_scalars(const Value& first, int count, bool aligned) const {
+  // Compilers split vload_half into scalar loads, so aligned runs are fetched whole and converted in
+  // registers.
+  if (type_ == Type::f16 && (!aligned || count == 1 || count > 8))
+    return call("vload_half" + suffix(count), {0, pointer_.at(first, "half")}, Base::f32, count);
+  return widened(load_bits(first, count, aligned));
 }
 
 // A shuffle that stays within 16 bytes is one quick instruction, so the two halves of a run take turns.
@@ -95,12 +112,19 @@ Number Array::load(const Value& index, int run, bool aligned) const {
   return {lanes(pairs, 0, run, 2), lanes(pairs, 1, run, 2)};
 }
 
-Number Array::load_if(const Value& condition, const Value& index, bool aligned) const {
-  if (condition.is(1) && builder_->targets_cpu()) return load(index);
-  const int count = components(type_);
-  const Value scalars = builder_->let("loaded", choose(condition, load_scalars(index * count, count, aligned),
-                                                       zero(arithmetic_base(type_), count)));
-  return count == 1 ? Number{scalars} : Number{lane(scalars, 0), lane(scalars, 1)};
+Number Array::load_if(const Value& condition, const Value& index, bool aligned, int run) const {
+  if (condition.is(1) && builder_->targets_cpu()) return load(index, run);
+  // The conversion stays outside the condition, or a GPU waits for each load before it starts the next.
+  const int count = run * components(type_);
+  const Value first = index * components(type_);
+  Value bits = load_bits(first, count, aligned);
+  if (is_16_bit(type_) && aligned && count > 1) {
+    // Likewise, choosing among 16-bit lanes would take them apart first.
+    bits = {'*' + pointer_.at(first, type_name(Base::u32, count / 2)).text(), Base::u32, count / 2, 0};
+  }
+  const Value chosen = builder_->let("chosen", choose(condition, bits, zero(bits.base(), bits.width())));
+  const Value scalars = builder_->let("loaded", widened(reinterpret(chosen, pointer_.base)));
+  return is_complex(type_) ? Number{lanes(scalars, 0, run, 2), lanes(scalars, 1, run, 2)} : Number{scalars};
 }
 
 void Array::store_scalars(const Value& first, const Value& scalars, bool aligned) const {
@@ -120,8 +144,7 @@ void Array::store_scalars(const Value& first, const Value& scalars, bool aligned
     const Pointer bits{'&' + raw.text(), Base::u16, Space::registers};
     builder_->run(call(store_half, {scalars, 0, bits.at(0, "half")}));
   } else if (type_ == Type::bf16) {
-    const Value value = builder_->let("stored", scalars);
-    raw = convert(choose(equal(value, value), bfloat16_bits(value), unsigned_constant(0x7fc0)), Base::u16);
+    raw = to_bfloat16(*builder_, builder_->let("stored", scalars));
   }
   store_bits(first, raw, aligned);
 }

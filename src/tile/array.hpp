@@ -31,8 +31,9 @@ class Array {
 
   /// Reads memory at this point in the kernel.
   [[nodiscard]] Number load(const Value& index, int run = 1, bool aligned = false) const;
-  /// One element, or zero without touching memory if `condition` fails.
-  [[nodiscard]] Number load_if(const Value& condition, const Value& index, bool aligned = false) const;
+  /// A run of up to 16 scalars, or zeros without touching memory if `condition` fails.
+  [[nodiscard]] Number load_if(const Value& condition, const Value& index, bool aligned = false,
+                               int run = 1) const;
   void store(const Value& index, const Number& value, bool aligned = false) const;
   /// Stores scalars that are already in the storage format.
   void store_bits(const Value& first, const Value& raw, bool aligned) const;
@@ -43,6 +44,8 @@ class Array {
   /// Whether a complex run moves as two vectors, with one shuffle for each.
   [[nodiscard]] bool shuffles(int run) const;
   [[nodiscard]] Value loose_vector(const Value& first, int count) const;
+  [[nodiscard]] Value load_bits(const Value& first, int count, bool aligned) const;
+  [[nodiscard]] Value widened(const Value& raw) const;
   [[nodiscard]] Value load_scalars(const Value& first, int count, bool aligned) const;
   void store_scalars(const Value& first, const Value& scalars, bool aligned) const;
 

@@ -22,13 +22,14 @@ void read_block(const Operand& source, const Value& row, const Value& col, int r
   };
   const auto by_elements = [&] {
     builder.loop(
-        "element", 0, run * count, 1,
-        [&](const Value& element) {
-          const Value i = builder.let("down", element % run);
-          const Value j = builder.let("across", element / run);
-          sink(i, j, source.read(row + i, col + j, source.contains(row + i, col + j)));
+        "across", 0, count, 1,
+        [&](const Value& j) {
+          Numbers elements;
+          for (int i = 0; i < run; ++i)
+            elements.push_back(source.read(row + i, col + j, source.contains(row + i, col + j)));
+          sink(0, j, let(builder, "gathered", join(elements)));
         },
-        builder.group_size() == 1 ? Builder::rolled : 4);
+        Builder::rolled);
   };
   // A CPU fills the block by vectors, and then visits only the elements that exist.
   const auto zeros_then_elements = [&](const Value& empty) {
@@ -58,7 +59,14 @@ void read_block(const Operand& source, const Value& row, const Value& col, int r
       });
 }
 
-GroupCopy::GroupCopy(Operand source, const LocalLayout& layout, Value row, bool asynchronous)
+GroupCopy::GroupCopy(const Operand& source, const LocalLayout& layout, const Value& row, bool asynchronous)
+    : GroupCopy(source, layout, row, asynchronous, source.form().aligned) {
+  // The image lies across the tile's lines, so it comes an element at a time.
+  if (asynchronous && source.form().outside != Outside::zero && !is_16_bit(layout.type))
+    mirror_.reset(new GroupCopy(source.transposed(), layout, row, true, 1));
+}
+
+GroupCopy::GroupCopy(Operand source, const LocalLayout& layout, Value row, bool asynchronous, int most)
     : source_(std::move(source)),
       layout_(layout),
       row_(std::move(row)),
@@ -68,7 +76,7 @@ GroupCopy::GroupCopy(Operand source, const LocalLayout& layout, Value row, bool 
   const int items = builder.group_size();
   const int length = along_k_ ? layout.depth : layout.extent;
   const int lines = along_k_ ? layout.extent : layout.depth;
-  run_ = std::gcd(source_.form().aligned, length);
+  run_ = std::gcd(most, length);
   // Work-items form a grid that steps over the tile.
   const int grid_length = std::gcd(length / run_, items);
   const int grid_lines = items / grid_length;
@@ -81,10 +89,14 @@ GroupCopy::GroupCopy(Operand source, const LocalLayout& layout, Value row, bool 
       const Value wanted = first_line + grid_lines <= lines ? Value::truth(true) : line < lines - first_line;
       for (int first = 0; first < length; first += grid_length * run_) {
         pieces_.push_back({plane, along_k_ ? first_line : first, along_k_ ? first : first_line, wanted});
-        if (!asynchronous) in_flight_.push_back(var(builder, "in_flight", filled(layout.type, 0, run_)));
+        if (!asynchronous) in_flight_.push_back(var(builder, "in_flight", zeros()));
       }
     }
   }
+}
+
+Number GroupCopy::zeros() const {
+  return takes_bits() ? Number{Value("0u", Base::u32)} : filled(layout_.type, 0, run_);
 }
 
 Value GroupCopy::is_plain(const Value& k) const {
@@ -124,9 +136,11 @@ void GroupCopy::fetch_runs(const Value& k, bool ragged) const {
     const Value col = k + k_ + piece.k;
     const Value from =
         plane_offset(piece.plane) + (linear ? source_.index(piece.x, piece.k) : source_.index(row, col));
-    if (ragged) assign(builder, in_flight_[index], filled(layout_.type, 0, run_));
+    if (ragged) assign(builder, in_flight_[index], zeros());
     builder.when(piece.wanted && (ragged ? source_.contains(row, col) : Value::truth(true)), [&] {
-      assign(builder, in_flight_[index], first.load(from, run_, source_.form().whole_elements));
+      assign(builder, in_flight_[index],
+             takes_bits() ? Number{first.pointer()[from]}
+                          : first.load(from, run_, source_.form().whole_elements));
     });
   }
 }
@@ -168,30 +182,48 @@ void GroupCopy::stream_runs(const Value& wanted, const Value& k, const Array& ta
 void GroupCopy::start(const Value& wanted, const Value& k, const Array& target, int share, int shares) const {
   Builder& builder = source_.builder();
   const bool general = source_.form().general();
+  if (!asynchronous_ && share > 0) return;
   if (asynchronous_ && general) return stream_runs(wanted, k, target, share, shares);
   const Value plain = builder.let("plain", wanted && is_plain(k));
   if (asynchronous_) {
-    if (share == 0) builder.when(wanted && !plain, [&] { copy_by_elements(k, target); });
-    return stream_runs(plain, k, target, share, shares);
+    const Value mirrored =
+        builder.let("mirrored", mirror_ ? wanted && mirror_->is_plain(k) : Value::truth(false));
+    if (share == 0) builder.when(wanted && !plain && !mirrored, [&] { copy_by_elements(k, target); });
+    return builder.when(
+        mirrored, [&] { mirror_->stream_runs(Value::truth(true), k, target, share, shares); },
+        [&] { stream_runs(plain, k, target, share, shares); });
   }
   builder.when(
       plain, [&] { fetch_runs(k, false); },
       [&] { builder.when(wanted && Value::truth(general), [&] { fetch_runs(k, true); }); });
 }
 
+void GroupCopy::settle(const Value& wanted, const Value& k, const Array& target) const {
+  if (!mirror_ || source_.form().outside != Outside::conjugate_mirror) return;
+  Builder& builder = source_.builder();
+  builder.when(wanted && mirror_->is_plain(k), [&] {
+    for (const Piece& piece : mirror_->pieces_) {
+      const auto [base, offset] = layout_.place(0, mirror_->x_, mirror_->k_, piece.x, piece.k);
+      const Value imaginary = target.pointer()[(base + offset) * 2 + 1];
+      builder.when(piece.wanted, [&] { builder.assign(imaginary, -imaginary); });
+    }
+  });
+}
+
 void GroupCopy::finish(const Value& wanted, const Value& k, const Array& target) const {
   if (asynchronous_) return;
   Builder& builder = source_.builder();
   const auto from_registers = [&] {
-    const Array first = target.advanced("first", layout_.index(0, x_, k_));
     // A run along K is scattered over the lines of the tile.
     const int together = along_k_ ? 1 : run_;
     for (std::size_t index = 0; index < pieces_.size(); ++index) {
       const Piece& piece = pieces_[index];
       builder.when(piece.wanted, [&] {
         for (int element = 0; element < run_; element += together) {
-          first.store(layout_.index(piece.plane, piece.x, piece.k + element),
-                      lanes(in_flight_[index], element, together), true);
+          const auto [base, offset] = layout_.place(piece.plane, x_, k_, piece.x, piece.k + element);
+          const Array place = target.advanced("place", base);
+          if (takes_bits()) return place.store_bits(offset, convert(in_flight_[index].re, Base::u16), true);
+          place.store(offset, lanes(in_flight_[index], element, together), true);
         }
       });
     }

@@ -62,17 +62,17 @@ void set_registers(Builder& builder, int count, bool more) {
                  {marked(fmt::format("setmaxnreg.{}.sync.aligned.u32 {};", more ? "inc" : "dec", count))});
 }
 
-void write_tensor_map(const Value& address, const Operand& source, const LocalLayout& layout,
-                      const Value& items, const Value& item_stride) {
+void write_tensor_map(const Pointer& map, const Pointer& draft, const Operand& source,
+                      const LocalLayout& layout, const Value& items, const Value& item_stride) {
   Builder& builder = source.builder();
   const Operand lines = layout.k_contiguous ? source.transposed() : source;
   const auto set = [&](std::string_view field, std::string_view ordinal, const Value& value) {
     const bool wide = value.base() == Base::u64;
     const std::string operand = value.constant() ? value.text() : "%1";
-    ptx_for_hopper(
-        builder, {.text = marked(fmt::format("tensormap.replace.tile.{}.global.b1024.b{} [%0], {}{};", field,
-                                             wide ? 64 : 32, ordinal, operand)),
-                  .read = {address, value}});
+    ptx_for_hopper(builder,
+                   {.text = marked(fmt::format("tensormap.replace.tile.{}.shared::cta.b1024.b{} [%0], {}{};",
+                                               field, wide ? 64 : 32, ordinal, operand)),
+                    .read = {draft.address(0), value}});
   };
   // The dimensions are: along a line, lines, planes and items.
   const Value line_stride = max(lines.col_stride(), 8);
@@ -81,6 +81,9 @@ void write_tensor_map(const Value& address, const Operand& source, const LocalLa
   const Values box{LocalLayout::strip, layout.k_contiguous ? layout.extent : layout.depth, layout.planes, 1};
   constexpr int unsigned_16_bit = 1;
   constexpr int swizzle_128_bytes = 3;
+  const Array drafted(builder, draft, Type::u32);
+  for (int word = 0; word < tensor_map_bytes / 4; word += 4)
+    drafted.store_bits(word, zero(Base::u32, 4), true);
   set("global_address", "", source.array().address(0));
   set("rank", "", std::ssize(sizes) - 1);
   set("elemtype", "", unsigned_16_bit);
@@ -92,8 +95,11 @@ void write_tensor_map(const Value& address, const Operand& source, const LocalLa
     set("element_stride", ordinal, 1);
     if (dimension < strides.size()) set("global_stride", ordinal, convert(strides[dimension], Base::u64) * 2);
   }
-  builder.ptx({"fence.proxy.tensormap::generic.release.gpu;"});
+  for (int word = 0; word < tensor_map_bytes / 4; word += 4)
+    Array(builder, map, Type::u32).store(word, drafted.load(word, 4, true), true);
 }
+
+void release_tensor_maps(Builder& builder) { builder.ptx({"fence.proxy.tensormap::generic.release.gpu;"}); }
 
 void acquire_tensor_map(Builder& builder, const Value& address) {
   builder.ptx({.text = fmt::format("fence.proxy.tensormap::generic.acquire.gpu [%0], {};", tensor_map_bytes),

@@ -30,11 +30,13 @@ void fence_for_asynchronous(Builder& builder);
 /// Gives each work-item of this warpgroup `count` registers, which may be `more` or fewer than it has.
 void set_registers(Builder& builder, int count, bool more);
 
-/// Writes the tensor map at global `address` through which tiles of `layout` are copied from `source`, a
-/// batch of `items` that lie `item_stride` elements apart.
-void write_tensor_map(const Value& address, const Operand& source, const LocalLayout& layout,
-                      const Value& items, const Value& item_stride);
-/// Must come before a group's first copy through a map that an earlier kernel wrote.
+/// Writes the tensor `map` through which tiles of `layout` are copied from `source`, a batch of `items` that
+/// lie `item_stride` elements apart. Its fields are set one by one in `draft`, in local memory.
+void write_tensor_map(const Pointer& map, const Pointer& draft, const Operand& source,
+                      const LocalLayout& layout, const Value& items, const Value& item_stride);
+/// Must follow the writing of maps.
+void release_tensor_maps(Builder& builder);
+/// Must come before a group's first copy through a map.
 void acquire_tensor_map(Builder& builder, const Value& address);
 /// Copies the tile from (`x`, `k`) of batch item `item`. What lies past the edges arrives as zero.
 void copy_tile(const LocalTile& tile, const Value& map, const Value& x, const Value& k, const Value& item,

@@ -87,32 +87,7 @@ TileLayout warp_layout(Builder& builder, const Value& row, const Value& col, int
           {builder.let("item_col", col + lane / 4), cols / 8, 1, 1, 8}};
 }
 
-Tile with_longer_runs(Builder& builder, const Tile& tile, int run) {
-  TileLayout layout = tile.layout();
-  const int half = layout.rows.inner;
-  if (half >= run) return tile;
-  // Two lanes that hold neighbouring runs of two bunches trade, so that each has one bunch's double run.
-  const Value place = builder.item() % 4;
-  const Value upper = builder.let("upper", unequal(place & (half / 2), 0));
-  const Value moved = half == 2 ? place % 2 * 6 : place / 2 * 12;
-  layout.rows = {builder.let("item_row", layout.rows.base + moved), layout.rows.count, 2 * half, 1, 8 * half};
-  const Tile longer(builder, "joined", tile.type(), layout);
-  for (int col = 0; col < layout.cols.count; ++col) {
-    for (int pair = 0; pair < layout.rows.count / 2; ++pair) {
-      const int row = pair / half * 2 * half + pair % half;
-      const Value& first = tile.at(row, col).re;
-      const Value& second = tile.at(row + half, col).re;
-      const Value traded = builder.declare("traded", Base::f32);
-      builder.ptx({.text = fmt::format("shfl.sync.bfly.b32 %0, %1, {}, 31, -1;", half / 2),
-                   .written = {traded},
-                   .read = {choose(upper, first, second)},
-                   .touches_memory = false});
-      builder.assign(longer.at(row, col).re, choose(upper, traded, first));
-      builder.assign(longer.at(row + half, col).re, choose(upper, second, traded));
-    }
-  }
-  return with_longer_runs(builder, longer, run);
-}
+void meet_warp(Builder& builder) { builder.ptx({"bar.warp.sync -1;"}); }
 
 Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixInstruction& instruction,
                          const Value& x, int lines, int k) {
@@ -132,7 +107,7 @@ Fragments load_fragments(Builder& builder, const LocalTile& tile, const MatrixIn
       const auto [base, offset] = tile.layout.place(0, x + lane / 4, lane % 4, 8 * block, k + 4 * k_block);
       const Number element = tile.array.advanced("fragment", base).load(offset, 1, true);
       for (int part = 0; part < std::ssize(fragments); ++part)
-        fragments[part][block].push_back(element.part(part));
+        fragments[part][block].push_back(builder.let("widened", convert(element.part(part), Base::f64)));
     }
   }
   return fragments;

@@ -30,9 +30,8 @@ MatrixInstruction matrix_instruction(Type type, bool narrow);
 /// The results of a warp that holds `rows` x `cols` from (`row`, `col`), its columns in blocks of 8.
 TileLayout warp_layout(Builder& builder, const Value& row, const Value& col, int rows, int cols);
 
-/// A warp's real float results, moved between its lanes so that each holds runs of `run` rows, up to 8.
-/// Memory takes longer runs much faster.
-Tile with_longer_runs(Builder& builder, const Tile& tile, int run);
+/// A barrier for the work-items of one warp.
+void meet_warp(Builder& builder);
 
 /// A warp's registers for one factor: [part][block of 8 lines][block of K].
 using Fragments = std::vector<std::vector<Values>>;

@@ -49,12 +49,26 @@ Operand Operand::transposed() const {
   return other;
 }
 
+Operand Operand::or_if(const Value& condition, const Operand& other) const {
+  if (condition.constant()) return condition.is(0) ? *this : other;
+  Operand either = *this;
+  either.array_ = {*builder_, builder_->either(name_, condition, other.array_.pointer(), array_.pointer()),
+                   form_.type};
+  either.substitute_ = {condition, other.name_, other.slot_};
+  return either;
+}
+
 Value Operand::field(Source source, Source if_transposed) const {
   constexpr std::array suffixes{"", "",       "_rows", "_cols", "_row_stride", "_col_stride",
                                 "", "_lower", "_upper"};
   const Source bound = transposed_ ? if_transposed : source;
-  return builder_->parameter(
-      {bound, slot_, builder_->index_base(), 1, name_ + suffixes.at(static_cast<std::size_t>(bound))});
+  const auto of = [&](int slot, const std::string& name) {
+    return builder_->parameter(
+        {bound, slot, builder_->index_base(), 1, name + suffixes.at(static_cast<std::size_t>(bound))});
+  };
+  const Value own = of(slot_, name_);
+  const bool differs = substitute_ && (bound == Source::row_stride || bound == Source::col_stride);
+  return differs ? choose(substitute_->condition, of(substitute_->slot, substitute_->name), own) : own;
 }
 
 Value Operand::rows() const { return field(Source::rows, Source::cols); }
@@ -129,6 +143,11 @@ Number Operand::load(const Value& row, const Value& col, int run, bool on_multip
           array_.load(index(row + array_.element_in(step, run), col), 1, form_.whole_elements));
     value = let(*builder_, "gathered", join(elements));
   }
+  return form_.conjugate ? conj(value) : value;
+}
+
+Number Operand::load_if(const Value& wanted, const Value& row, const Value& col, int run) const {
+  const Number value = array_.load_if(wanted, index(row, col), is_aligned(run, true), run);
   return form_.conjugate ? conj(value) : value;
 }
 

@@ -32,6 +32,8 @@ class Operand {
   [[nodiscard]] const Array& array() const { return array_; }
   /// The same operand with rows and columns exchanged.
   [[nodiscard]] Operand transposed() const;
+  /// Reads `other`, which has the same form and sizes, in place of this operand if `condition` holds.
+  [[nodiscard]] Operand or_if(const Value& condition, const Operand& other) const;
 
   [[nodiscard]] Value rows() const;
   [[nodiscard]] Value cols() const;
@@ -57,6 +59,9 @@ class Operand {
   /// `run` plain elements down a column, conjugated if the view is. If `on_multiple`, the caller promises
   /// that `row` is a multiple of `run`.
   [[nodiscard]] Number load(const Value& row, const Value& col, int run = 1, bool on_multiple = false) const;
+  /// Such a run from a multiple of `run`, or zeros without touching memory if `wanted` fails. A run of
+  /// several needs contiguous rows.
+  [[nodiscard]] Number load_if(const Value& wanted, const Value& row, const Value& col, int run) const;
   /// `count` such runs from neighbouring columns, by whichever direction is contiguous in memory.
   [[nodiscard]] Numbers load_block(const Value& row, const Value& col, int run, int count,
                                    bool on_multiple = false) const;
@@ -75,6 +80,12 @@ class Operand {
   Form form_;
   Array array_;
   bool transposed_ = false;
+  struct Substitute {
+    Value condition;
+    std::string name;
+    int slot;
+  };
+  std::optional<Substitute> substitute_;
 };
 
 /// Turns `n` vectors of `m` lanes into `m` vectors of `n` lanes.

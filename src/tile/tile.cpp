@@ -35,6 +35,16 @@ Tile::Tile(Builder& builder, std::string_view name, Type type, TileLayout layout
   }
 }
 
+Tile converted(Builder& builder, const Tile& tile, Type type) {
+  if (type == tile.type()) return tile;
+  Tile result(builder, "rounded", type, tile.layout());
+  for (int col = 0; col < tile.layout().cols.count; ++col) {
+    for (int row = 0; row < tile.layout().rows.count; ++row)
+      assign(builder, result.at(row, col), convert(tile.at(row, col), type));
+  }
+  return result;
+}
+
 Number Tile::run(int bunch, int col) const {
   Numbers parts;
   for (int row = 0; row < layout_.rows.inner; ++row)

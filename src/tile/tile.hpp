@@ -52,4 +52,7 @@ class Tile {
   Numbers registers_;
 };
 
+/// The same tile in another precision.
+Tile converted(Builder& builder, const Tile& tile, Type type);
+
 }  // namespace kiln

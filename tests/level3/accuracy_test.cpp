@@ -199,6 +199,33 @@ TEST(Planes, JudgeTheRangeOfBothFactorsTogether) {
   }
 }
 
+const std::string widened_strategy = "staged split=1 multiply=tensor";
+
+TEST(Widened, SumsAreRoundedOnce) {
+  if (!device().has(feature_mma_f64)) GTEST_SKIP() << "no FP64 tensor cores";
+  Random random(8);
+  for (const Distribution& distribution : distributions) {
+    const auto a = drawn<float>(70, 3000, distribution, random);
+    const auto b = drawn<float>(3000, 50, distribution, random);
+    EXPECT_LE((Errors<float, double>(a, b).largest(product(a, b, widened_strategy))), 1) << distribution.name;
+    const auto c = drawn<Complex>(70, 300, distribution, random);
+    const auto d = drawn<Complex>(300, 50, distribution, random);
+    EXPECT_LE((Errors<Complex, std::complex<double>>(c, d).largest(product(c, d, widened_strategy))), 1)
+        << distribution.name;
+  }
+}
+
+TEST(Widened, ExtremeValuesNeedNoGuard) {
+  if (!device().has(feature_mma_f64)) GTEST_SKIP() << "no FP64 tensor cores";
+  Random random(9);
+  const auto b = drawn<float>(40, 40, distributions[0], random);
+  for (const float extreme : {INFINITY, NAN, FLT_MAX, FLT_MIN, FLT_TRUE_MIN}) {
+    const Host<float> a(40, 40, [&](Index i, Index j) { return i == j ? extreme : 0; });
+    const Host<float> expected(40, 40, [&](Index i, Index j) { return extreme * b(i, j); });
+    EXPECT_TRUE(same_bits(product(a, b, widened_strategy), expected.values)) << extreme;
+  }
+}
+
 /// The largest |B - A X| / (|A||X|) in units of 2^-24, which substitution keeps below the order of A.
 double residual(const Host<float>& a, const Host<float>& b, const std::string& strategy) {
   const Buffer triangle(queue(), a.values);

@@ -54,6 +54,14 @@ TEST(Plans, PlainMathKeepsOffTheTensorCores) {
   EXPECT_EQ(needs(plan_on(hopper(), square(Type::f32, 4096), {Math::plain, gibibyte})), 0U);
 }
 
+TEST(Plans, TensorCoresIgnoreATuningRowsVector) {
+  const Strategy row =
+      parse_strategy("hopper tile=128x256x64 item=128x128 vector=4 stages=4 multiply=tensor");
+  EXPECT_EQ(
+      plan_on(hopper(), square(Type::f16, 512), {Math::automatic, gibibyte, {row}}).decisions.at(0).chosen,
+      row);
+}
+
 TEST(Plans, MobileGpusGetImages) {
   const Device mobile{
       .prefers_images = true, .compute_units = 4, .image_width = 16384, .image_height = 16384};

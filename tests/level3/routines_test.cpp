@@ -83,7 +83,7 @@ TEST(Triangular, FewRightHandSidesAreSolvedAsVectors) {
 
 TEST(Gemm, PacksMisalignedFactorsThatAreUsedOften) {
   const Arguments arguments{.trans_a = Transposition::transpose, .m = 131, .n = 1501, .k = 67};
-  const Conditions conditions{.as_gpu = device().cpu, .spacing = Spacing::tight};
+  const Conditions conditions{.as_gpu = device().cpu, .strategy = "staged", .spacing = Spacing::tight};
   EXPECT_GT(plan_for(arguments, conditions).scratch_bytes, 0);
   EXPECT_TRUE(matches_reference(arguments, conditions));
 }

@@ -92,6 +92,83 @@ TEST_P(Strategies, RandomLegalSolversAreRight) {
   }
 }
 
+TEST_P(Strategies, RandomLegalSolversOnTensorCoresAreRight) {
+  if (is_16_bit(GetParam()) || !device().has(feature_mma_f64)) GTEST_SKIP() << "no such tensor cores";
+  for (int done = 0; done < 4;) {
+    const Strategy strategy{.family = Family::trisolve,
+                            .pipeline = Pipeline::staged,
+                            .multiply = Multiply::tensor,
+                            .tile_m = one_of(random, {32, 64, 256}),
+                            .tile_n = one_of(random, {16, 32, 64}),
+                            .tile_k = one_of(random, {16, 32}),
+                            .item_m = one_of(random, {16, 32}),
+                            .item_n = one_of(random, {16, 32})};
+    const Arguments arguments = random_arguments(Routine::trsm, GetParam(), random, 300);
+    const Conditions conditions{.strategy = to_string(strategy)};
+    if (!accepts(arguments, conditions)) continue;
+    EXPECT_TRUE(matches_reference(arguments, conditions));
+    ++done;
+  }
+}
+
+TEST_P(Strategies, RankUpdatesVisitEachTileOfTheTriangleOnce) {
+  const bool tensor = device().has(feature_mma_16) && device().has(feature_mma_f64);
+  const Conditions conditions{.as_gpu = device().cpu,
+                              .strategy = tensor ? "staged tile=32x32x32 item=16x16 stages=2 multiply=tensor"
+                                                 : "staged tile=16x16x8 item=2x2 vector=2 stages=2"};
+  const Index tile = parse_strategy(conditions.strategy).tile_m;
+  // Odd and even counts of tiles fold differently, and nine or more take two bands.
+  for (const Index tiles : {1, 2, 9, 10}) {
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+      const Arguments arguments{.routine = is_complex(GetParam()) ? Routine::her2k : Routine::syr2k,
+                                .type = GetParam(),
+                                .triangle = triangle,
+                                .n = tiles * tile - 2,
+                                .k = 22,
+                                .alpha = 2,
+                                .beta = 0.5};
+      Conditions tight = conditions;
+      tight.spacing = Spacing::tight;
+      EXPECT_TRUE(matches_reference(arguments, tight));
+      const Plan plan = plan_for(arguments, tight);
+      ASSERT_EQ(plan.steps.size(), 1U);
+      EXPECT_EQ(plan.steps[0].groups, tiles * (tiles + 1) / 2);
+    }
+  }
+}
+
+TEST_P(Strategies, AMirroredFactorWithFewUsesIsStreamed) {
+  if (is_16_bit(GetParam()) || !device().has(feature_mma_f64)) GTEST_SKIP() << "no such tensor cores";
+  const Conditions conditions{.strategy = "staged split=1 multiply=tensor"};
+  for (const Side side : {Side::left, Side::right}) {
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+      const Arguments arguments{.routine = is_complex(GetParam()) ? Routine::hemm : Routine::symm,
+                                .type = GetParam(),
+                                .side = side,
+                                .triangle = triangle,
+                                .m = side == Side::left ? 333 : 20,
+                                .n = side == Side::left ? 20 : 333,
+                                .beta = 0.5};
+      EXPECT_EQ(plan_for(arguments, conditions).steps.size(), 1U);
+      EXPECT_TRUE(matches_reference(arguments, conditions));
+    }
+  }
+}
+
+TEST_P(Strategies, TensorCoresTakeSmallFactorsAtOddAddressesInOneLaunch) {
+  if (!is_16_bit(GetParam()) || !device().has(feature_mma_16)) GTEST_SKIP() << "no such tensor cores";
+  const Conditions conditions{.strategy = "staged split=1 multiply=tensor", .spacing = Spacing::tight};
+  for (const Transposition how : {Transposition::none, Transposition::transpose}) {
+    for (const Index n : {21, 136}) {
+      const Arguments arguments{.type = GetParam(), .trans_a = how, .m = 75, .n = n, .k = 301, .beta = 0.5};
+      EXPECT_EQ(plan_for(arguments, conditions).steps.size(), 1U);
+      EXPECT_TRUE(matches_reference(arguments, conditions));
+    }
+  }
+  EXPECT_TRUE(
+      matches_reference({.routine = Routine::trmm, .type = GetParam(), .m = 201, .n = 33}, conditions));
+}
+
 TEST_P(Strategies, EveryTensorCoreStrategyOnTheMenuIsRight) {
   if (!device().has(feature_mma_16)) GTEST_SKIP() << "no tensor cores";
   for (const Strategy& strategy : matmul_menu(device(), GetParam())) {

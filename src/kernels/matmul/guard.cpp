@@ -37,8 +37,9 @@ void RangeWatch::see(const Value& floats) const {
   }
 }
 
-void RangeWatch::report() const {
-  const Pointer words = guard_words(builder_, true);
+void RangeWatch::report(ViewSlot factor) const {
+  const Pointer words =
+      builder_.advance("words", guard_words(builder_, true), factor * guard_words_per_factor);
   const auto exponent = [](const Value& magnitude) {
     return convert(magnitude >> fraction_bits, Base::i32) - exponent_bias;
   };

@@ -11,7 +11,7 @@ class RangeWatch {
   explicit RangeWatch(Builder& builder);
   void see(const Value& floats) const;
   /// Records in the factor's guard words how far the magnitudes stray from the range that is always safe.
-  void report() const;
+  void report(ViewSlot factor) const;
 
  private:
   Builder& builder_;

@@ -19,7 +19,8 @@ class Ring {
         stages_(spec.strategy.stages),
         a_(spec.local_layout(view_a)),
         b_(spec.local_layout(view_b)),
-        memory_(Array::allocate(builder, "ring", Space::local, a_.type, spec.local_bytes() / 2, 1024)),
+        memory_(Array::allocate(builder, "ring", Space::local, a_.type,
+                                (spec.local_bytes() - tensor_map_bytes) / 2, 1024)),
         stage_(builder.var("stage", 0)),
         parity_(builder.var("parity", 0)) {}
 
@@ -56,7 +57,9 @@ class Ring {
 };
 
 Pointer tensor_maps(Builder& builder, bool writable) {
-  return Operand(builder, "maps", view_helper, {.type = Type::u32}, writable).array().pointer();
+  return Operand(builder, "maps", view_helper, {.type = Type::u32}, writable, writable ? builder.group() : 0)
+      .array()
+      .pointer();
 }
 
 Value map_address(const Pointer& maps, ViewSlot factor) {
@@ -66,6 +69,20 @@ Value map_address(const Pointer& maps, ViewSlot factor) {
 Value item_stride(Builder& builder, ViewSlot factor) {
   return builder.parameter({Binding::Source::batch_stride, factor, Base::i64, 1,
                             factor == view_a ? "a_batch_stride" : "b_batch_stride"});
+}
+
+void write_maps(Builder& builder, const ProductSpec& spec, const Pointer& maps) {
+  const Pointer draft =
+      builder.array("draft", Space::local, Base::u32, tensor_map_bytes / 4, tensor_map_bytes);
+  for (const ViewSlot factor : {view_a, view_b}) {
+    const Operand source(builder, factor == view_a ? "a" : "b", factor, factor == view_a ? spec.a : spec.b,
+                         false);
+    const Value stride = item_stride(builder, factor);
+    // There are at least as many works as items.
+    write_tensor_map(builder.advance("map", maps, factor * tensor_map_bytes / 4), draft, source,
+                     spec.local_layout(factor), choose(equal(stride, 0), 1, work_count(builder)), stride);
+  }
+  release_tensor_maps(builder);
 }
 
 void for_each_work(Builder& builder, const ProductSpec& spec, std::string_view expression,
@@ -81,7 +98,8 @@ void for_each_work(Builder& builder, const ProductSpec& spec, std::string_view e
 
 void produce(Builder& builder, ProductSpec spec, const Ring& ring) {
   spec.output.activation = Activation::none;
-  const Pointer maps = tensor_maps(builder, false);
+  const Pointer maps = tensor_maps(builder, spec.writes_maps);
+  if (spec.writes_maps) write_maps(builder, spec, maps);
   for (const ViewSlot factor : {view_a, view_b}) acquire_tensor_map(builder, map_address(maps, factor));
   for_each_work(builder, spec, {}, [&](const Work& work) {
     const auto item = [&](ViewSlot factor) {
@@ -99,6 +117,10 @@ void produce(Builder& builder, ProductSpec spec, const Ring& ring) {
           ring.advance();
         },
         Builder::rolled);
+    // The next stage stays empty, as the room that the tile's output passes through.
+    ring.emptied(ring.stage()).wait(ring.parity() ^ 1);
+    ring.filled(ring.stage()).arrive();
+    ring.advance();
   });
 }
 
@@ -109,23 +131,26 @@ class Consumer {
         spec_(spec),
         strategy_(spec.strategy),
         ring_(ring),
-
         row_(builder.let("warpgroup_row",
                          warpgroup % (strategy_.tile_m / strategy_.item_m) * strategy_.item_m)),
         col_(builder.let("warpgroup_col",
                          warpgroup / (strategy_.tile_m / strategy_.item_m) * strategy_.item_n)),
-        layout_(warp_layout(builder, row_, col_ + builder.item() % warpgroup_size / warp_size * 16,
-                            strategy_.item_m, 16)) {
+        warp_col_(builder.let("warp_col", col_ + builder.item() % warpgroup_size / warp_size * 16)),
+        layout_(warp_layout(builder, row_, warp_col_, strategy_.item_m, 16)) {
     // A warp holds 16 of each 64 columns.
     layout_.cols = {layout_.cols.base, strategy_.item_n / 32, 2, 8, warpgroup_cols};
   }
 
   void do_work(const Work& work) const {
     const Tile tile(builder_, "sum", spec_.type, layout_);
+    const Value nearly_done =
+        builder_.let("nearly_done", max(work.k.end - 8 * strategy_.tile_k, work.k.begin));
     const Value held = builder_.var("held", -1);
     builder_.loop(
         "k", work.k.begin, work.k.end, strategy_.tile_k,
-        [&](const Value&) {
+        [&](const Value& k) {
+          work.output.prefetch(work.placement(false), k >= nearly_done && k < nearly_done + strategy_.tile_k,
+                               spec_.workers() * warpgroup_size);
           ring_.filled(ring_.stage()).wait(ring_.parity());
           if (strategy_.bf16x3) {
             multiply_planes(tile, work.terms());
@@ -147,7 +172,14 @@ class Consumer {
       await_chains(builder_, all);
       release(held, held >= 0);
     }
-    work.output.write(with_longer_runs(builder_, tile, strategy_.vector), work.placement(false));
+    ring_.filled(ring_.stage()).wait(ring_.parity());
+    work.output.write(tile, work.placement(false),
+                      {ring_.a().array.pointer(), ring_.stage_bytes(), true, spec_.workers() * warpgroup_size,
+                       row_, warp_col_});
+    fence_for_asynchronous(builder_);
+    meet_warp(builder_);
+    release(ring_.stage(), Value::truth(true));
+    ring_.advance();
   }
 
  private:
@@ -214,10 +246,9 @@ class Consumer {
   const ProductSpec& spec_;
   const Strategy& strategy_;
   const Ring& ring_;
-
   Value row_;
   Value col_;
-
+  Value warp_col_;
   TileLayout layout_;
 };
 
@@ -261,17 +292,7 @@ void generate(Builder& builder, const PrepareSpec& spec) {
   const ProductSpec& product = spec.product;
   builder.start("matmul_prepare", 1);
   if (spec.clears_guard != 0) clear_guard(builder);
-  if (product.strategy.pipeline != Pipeline::hopper) return;
-  const Pointer maps = tensor_maps(builder, true);
-  builder.loop("word", 0, 2 * tensor_map_bytes / 4, 1,
-               [&](const Value& word) { builder.assign(maps[word], 0); });
-  for (const ViewSlot factor : {view_a, view_b}) {
-    const Operand source(builder, factor == view_a ? "a" : "b", factor,
-                         factor == view_a ? product.a : product.b, false);
-    const Value stride = item_stride(builder, factor);
-    write_tensor_map(map_address(maps, factor), source, product.local_layout(factor),
-                     choose(equal(stride, 0), 1, work_count(builder)), stride);
-  }
+  if (product.strategy.pipeline == Pipeline::hopper) write_maps(builder, product, tensor_maps(builder, true));
 }
 
 }  // namespace kiln::matmul

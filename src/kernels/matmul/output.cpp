@@ -58,6 +58,30 @@ Output::Cell Output::masked(const Placement& place, const Value& row, const Valu
                        i >= place.own_row && j >= place.own_col && c_.contains(i, j) && c_.stores(i, j))};
 }
 
+Range Output::own_cols(const Placement& place, const Value& row) const {
+  const Value begin = builder_.let("begin", max(place.own_col, row - c_.lower()));
+  const Value end = choose(row >= place.own_row && row < c_.rows(), min(c_.cols(), row + c_.upper() + 1), 0);
+  return {begin, builder_.let("end", max(end, begin))};
+}
+
+void Output::prefetch(const Placement& place, const Value& wanted, int members) const {
+  if (!spec_.prefetches || spec_.c.contiguous != Contiguous::rows) return;
+  const int line = 128 / bytes_of(spec_.c.type);
+  const int lines = ceil_div(place.rows, line);
+  const auto fetch = [&](const Value& piece) {
+    const Value i = builder_.let("i", place.row + piece % lines * line);
+    const Value j = builder_.let("j", place.col + piece / lines);
+    builder_.when(c_.contains(i, j) && c_.stores(i, j), [&] {
+      builder_.ptx({.text = "prefetch.global.L2 [%0];",
+                    .read = {c_.array().address(c_.index(i, j))},
+                    .touches_memory = false});
+    });
+  };
+  builder_.when(wanted && !is_zero(beta_), [&] {
+    builder_.loop("piece", builder_.item(), lines * place.cols, members, fetch, Builder::rolled);
+  });
+}
+
 Value Output::activated(const Cell& cell, const Value& value) const {
   Values results;
   for (int index = 0; index < value.width(); ++index) {
@@ -76,7 +100,10 @@ void Output::update(const std::vector<Cell>& cells) const {
   const auto fetch = [&](const Operand& from, const Cell& cell) {
     const int run = cell.sum.width();
     if (cell.wanted.constant()) return from.load(cell.row, cell.col, run, true);
-    if (run == 1) return from.read(cell.row, cell.col, cell.wanted);
+    if (run == 1 && from.form().diagonal != Diagonal::stored)
+      return from.read(cell.row, cell.col, cell.wanted);
+    if (run == 1 || (from.form().contiguous == Contiguous::rows && run * components(from.form().type) <= 16))
+      return from.load_if(cell.wanted, cell.row, cell.col, run);
     Number value = var(builder_, "old", filled(from.form().type, 0, run));
     builder_.when(cell.wanted, [&] { assign(builder_, value, from.load(cell.row, cell.col, run, true)); });
     return value;
@@ -185,18 +212,66 @@ void Output::write_ragged(const Tile& tile, const Placement& place) const {
       Builder::rolled);
 }
 
+Value Output::has_whole_runs(const Placement& place, int run) const {
+  const Region inside{place.row, place.col,
+                      builder_.let("rows_inside", min(c_.rows() - place.row, place.rows)),
+                      builder_.let("cols_inside", min(c_.cols() - place.col, place.cols))};
+  return builder_.let("whole_runs", equal((place.row | inside.rows) % run, 0) && c_.is_plain(inside));
+}
+
 void Output::write(const Tile& tile, const Placement& place) const {
   // On a GPU a predicate costs next to nothing, so edges that fall between runs stay on the fast path.
   const bool clipped = builder_.group_size() > 1;
-  Region region{place.row, place.col, place.rows, place.cols};
-  Value fast = is_whole(place, region);
-  if (clipped) {
-    region.rows = builder_.let("rows_inside", min(c_.rows() - place.row, place.rows));
-    region.cols = builder_.let("cols_inside", min(c_.cols() - place.col, place.cols));
-    fast = equal((place.row | region.rows) % tile.layout().run(), 0) && c_.is_plain(region);
-  }
   builder_.when(
-      fast, [&] { write_runs(tile, place, clipped); }, [&] { write_ragged(tile, place); });
+      clipped ? has_whole_runs(place, tile.layout().run())
+              : is_whole(place, {place.row, place.col, place.rows, place.cols}),
+      [&] { write_runs(tile, place, clipped); }, [&] { write_ragged(tile, place); });
+}
+
+void Output::write(const Tile& tile, const Placement& place, const Room& room) const {
+  const int run = widest_run(tile.type());
+  const bool aligned = spec_.c.aligned >= run && spec_.c.contiguous == Contiguous::rows;
+  const int words = bytes_of(tile.type()) / 4;
+  const int sums = tile.layout().rows.count * tile.layout().width * tile.layout().cols.count * words;
+  // Scaling the sums first frees the compiler to keep them in whichever registers suit plain arithmetic,
+  // which also adds up complex planes. Other matrix products have no registers to spare for the scaled
+  // copies.
+  const bool scale_first = !room.by_warps || (tile.type() == Type::c32 && sums == 128);
+  const int most = 32 / words / (sums * (scale_first ? 2 : 1) > 128 ? 2 : 1) / (aligned ? 1 : 2);
+  const Exchange exchange(builder_, tile, room, most);
+  if (!exchange.fits()) return write(tile, place);
+  const Value wide = aligned && exchange.divides_into(run) ? has_whole_runs(place, run) : Value::truth(false);
+  Output rest = *this;
+  if (scale_first) rest.alpha_ = filled(tile.type(), 1);
+  const auto prepare = [&](const Number& sum) {
+    return scale_first ? scaled(alpha_, let(builder_, "sum", sum)) : sum;
+  };
+  exchange.for_each_part(prepare, [&](const Exchange::Take& take) {
+    const auto write_cells = [&](const Value& first, int count, int length) {
+      std::vector<Cell> cells;
+      for (int index = 0; index < count; ++index) {
+        const auto [row, col, sum] = take(first + index, length);
+        const Value i = builder_.let("i", place.row + row);
+        const Value j = builder_.let("j", place.col + col);
+        // Many cells share a row, and so all of this test but one comparison.
+        const Range own = own_cols(place, i);
+        const Base bits = j.base() == Base::i64 ? Base::u64 : Base::u32;
+        cells.push_back(
+            {i, j, sum,
+             builder_.let("wanted", convert(j - own.begin, bits) < convert(own.end - own.begin, bits))});
+      }
+      rest.update(cells);
+    };
+    // Where the runs are aligned, only edges go by elements, and short code matters more.
+    const int together = aligned ? std::gcd(exchange.elements(), 8) : exchange.elements();
+    builder_.when(
+        wide, [&] { write_cells(0, exchange.elements() / run, run); },
+        [&] {
+          builder_.loop(
+              "first", 0, exchange.elements(), together,
+              [&](const Value& first) { write_cells(first, together, 1); }, Builder::rolled);
+        });
+  });
 }
 
 }  // namespace kiln::matmul

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/matmul/specs.hpp"
+#include "tile/exchange.hpp"
 #include "tile/operand.hpp"
-#include "tile/tile.hpp"
 
 namespace kiln::matmul {
 
@@ -29,7 +29,11 @@ class Output {
   /// This stage, except that unless `first` holds, it adds to what an earlier stretch of K wrote.
   [[nodiscard]] Output continuing(const Value& first) const;
 
+  /// The group's first `members` start c's tile on its way into the cache, if it will be read.
+  void prefetch(const Placement& place, const Value& wanted, int members) const;
   void write(const Tile& tile, const Placement& place) const;
+  /// Through the room, if that is large enough.
+  void write(const Tile& tile, const Placement& place, const Room& room) const;
 
  private:
   /// Consecutive rows of one column.  Only a single element may lie on the diagonal.
@@ -41,8 +45,10 @@ class Output {
   };
 
   [[nodiscard]] Value is_whole(const Placement& place, const Region& region) const;
+  [[nodiscard]] Value has_whole_runs(const Placement& place, int run) const;
   [[nodiscard]] Cell masked(const Placement& place, const Value& row, const Value& col,
                             const Number& sum) const;
+  [[nodiscard]] Range own_cols(const Placement& place, const Value& row) const;
   [[nodiscard]] Value activated(const Cell& cell, const Value& value) const;
   void update(const std::vector<Cell>& cells) const;
   void write_runs(const Tile& tile, const Placement& place, bool clipped) const;

@@ -38,26 +38,26 @@ void store_texel(const Operand& source, const Value& row, const Value& col, int 
                    {builder.image("image", view_c, true), position, reinterpret(join(scalars), Base::u32)}));
 }
 
-}  // namespace
-
-void generate(Builder& builder, const PackSpec& spec) {
-  builder.start(fmt::format("pack_{}", name_of(spec.source.type)), spec.down * spec.across);
-  if (spec.passes > 1) builder.target_cpu(Builder::Lanes::in_order);
-  const Value rows = builder.parameter({Binding::Source::rows, view_c, builder.index_base(), 1, "copy_rows"});
-  const Value cols = builder.parameter({Binding::Source::cols, view_c, builder.index_base(), 1, "copy_cols"});
+void pack(Builder& builder, const PackSpec& spec, ViewSlot factor, const Value& group) {
+  const ViewSlot target = factor == view_a ? view_c : view_bias;
+  const std::string prefix = factor == view_a ? "" : "b_";
+  const Value rows =
+      builder.parameter({Binding::Source::rows, target, builder.index_base(), 1, prefix + "copy_rows"});
+  const Value cols =
+      builder.parameter({Binding::Source::cols, target, builder.index_base(), 1, prefix + "copy_cols"});
   const Value tiles_down = builder.let("tiles_down", divide_up(rows, spec.tile_rows()));
   const Value tiles_across = builder.let("tiles_across", divide_up(cols, spec.tile_cols()));
-  const Value item = builder.let("item", builder.group() / (tiles_down * tiles_across));
-  const Value tile = builder.let("tile", builder.group() - item * tiles_down * tiles_across);
+  const Value item = builder.let("item", group / (tiles_down * tiles_across));
+  const Value tile = builder.let("tile", group - item * tiles_down * tiles_across);
   const Value first_row =
       builder.let("first_row", tile % tiles_down * spec.tile_rows() + builder.item() % spec.down * spec.run);
   const Value col =
       builder.let("col", tile / tiles_down * spec.tile_cols() + builder.item() / spec.down * spec.count);
   builder.return_if(first_row >= rows || col >= cols);
 
-  const Operand source(builder, "source", view_a, spec.source, false, item);
+  const Operand source(builder, prefix + "source", factor, spec.source, false, item);
   if (spec.packing == Packing::image) return store_texel(source, first_row, col, spec.run);
-  const Operand copy(builder, "copy", view_c,
+  const Operand copy(builder, prefix + "copy", target,
                      {.type = spec.type, .aligned = static_cast<std::uint8_t>(widest_run(spec.type))}, true,
                      item);
   std::optional<RangeWatch> watch;
@@ -78,7 +78,28 @@ void generate(Builder& builder, const PackSpec& spec) {
     builder.loop("row", first_row, min(first_row + spec.tile_rows(), rows), spec.run * spec.down, pack_block,
                  Builder::rolled);
   }
-  if (watch) watch->report();
+  if (watch) watch->report(factor);
+}
+
+void start(Builder& builder, const PackSpec& spec) {
+  builder.start(fmt::format("pack_{}", name_of(spec.source.type)), spec.down * spec.across);
+  if (spec.passes > 1) builder.target_cpu(Builder::Lanes::in_order);
+}
+
+}  // namespace
+
+void generate(Builder& builder, const PackSpec& spec) {
+  start(builder, spec);
+  pack(builder, spec, view_a, builder.group());
+}
+
+void generate(Builder& builder, const PackBothSpec& spec) {
+  start(builder, spec.a);
+  const Value beyond_a =
+      builder.let("beyond_a", builder.group() - builder.integer("a_groups", integer_works));
+  builder.when(
+      beyond_a < 0, [&] { pack(builder, spec.a, view_a, builder.group()); },
+      [&] { pack(builder, spec.b, view_b, beyond_a); });
 }
 
 }  // namespace kiln::matmul

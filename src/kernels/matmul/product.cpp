@@ -7,6 +7,13 @@
 
 namespace kiln::matmul {
 
+int groups_in_registers(const Strategy& s, Type type) {
+  const int sharers = s.multiply == Multiply::tensor ? warp_size : 1;
+  const int sums = s.item_m * s.item_n * bytes_of(sum_type(s, type)) / 4 / sharers;
+  return std::max(
+      1, 65536 / (s.tile_m / s.item_m * (s.tile_n / s.item_n) * sharers * std::min(sums * 3 / 2 + 56, 255)));
+}
+
 int ProductSpec::tiles_per_group() const {
   return strategy.pipeline == Pipeline::direct || strategy.pipeline == Pipeline::image ? strategy.stages : 1;
 }
@@ -28,8 +35,8 @@ LocalLayout ProductSpec::local_layout(ViewSlot factor) const {
                      .k_contiguous = tensor && form.contiguous == Contiguous::cols,
                      .in_strips = strategy.pipeline == Pipeline::hopper};
   if (tensor) {
-    // What a warp reads from each line in one cycle: 16 bytes for ldmatrix, or else 4 or 2 elements.
-    layout.swizzle = is_16_bit(layout.type) ? 8 : is_complex(layout.type) && !layout.k_contiguous ? 2 : 4;
+    // What a warp reads from each line in one cycle: 16 bytes for ldmatrix, 4 values of K, or else 32 bytes.
+    layout.swizzle = is_16_bit(layout.type) ? 8 : layout.k_contiguous ? 4 : 32 / bytes_of(layout.type);
   } else if (form.contiguous == Contiguous::cols) {
     // Only a copy that transposes writes down the lines.
     layout.padding = std::max<int>(widest_run(layout.type), strategy.vector);
@@ -37,11 +44,18 @@ LocalLayout ProductSpec::local_layout(ViewSlot factor) const {
   return layout;
 }
 
+Index ProductSpec::ring_bytes(ViewSlot factor) const {
+  return round_up(Index{strategy.stages} * local_layout(factor).bytes(), LocalLayout::bank_bytes);
+}
+
 Index ProductSpec::local_bytes() const {
   if (strategy.pipeline == Pipeline::panels) return Index{strategy.tile_m} * strategy.tile_k * bytes_of(type);
   if (strategy.pipeline != Pipeline::staged && strategy.pipeline != Pipeline::hopper) return 0;
-  const int barriers = strategy.pipeline == Pipeline::hopper ? 16 : 0;
-  return Index{strategy.stages} * (local_layout(view_a).bytes() + local_layout(view_b).bytes() + barriers);
+  // Hopper's memory barriers, and the room in which a tensor map is put together.
+  const Index more = strategy.pipeline == Pipeline::hopper
+                         ? round_up(16 * strategy.stages, tensor_map_bytes) + tensor_map_bytes
+                         : 0;
+  return ring_bytes(view_a) + ring_bytes(view_b) + more;
 }
 
 void generate(Builder& builder, const ProductSpec& spec, std::string_view expression) {

@@ -10,7 +10,8 @@
 
 namespace kiln::matmul {
 
-/// A step's views. Packing reads `view_a` and writes `view_c`; finishing reads its partial sums as `view_a`.
+/// A step's views. Packing reads `view_a` and writes `view_c`, and for a second factor `view_b` and
+/// `view_bias`; finishing reads its partial sums as `view_a`.
 enum ViewSlot : int { view_a, view_b, view_c, view_bias, view_guard, view_helper, view_slots };
 enum ScalarSlot : int { scalar_alpha, scalar_beta };
 enum IntegerSlot : int {
@@ -30,7 +31,8 @@ enum IntegerSlot : int {
 };
 
 /// Tiles go in bands of rows, or of columns, forwards or backwards, so that the longest ones can start first.
-enum Order : int { order_by_cols = 1, order_backwards = 2 };
+/// A folded order has only the square tiles of the lower triangle, or by columns those of the upper.
+enum Order : int { order_by_cols = 1, order_backwards = 2, order_folded = 4 };
 
 /// bf16x3 products are enqueued beside a plain one. Packing records the factors' range in the guard's words,
 /// and each kernel returns at once unless the verdict is its own.
@@ -46,7 +48,11 @@ struct OutputSpec {
   ScalarSource alpha = ScalarSource::value;
   ScalarSource beta = ScalarSource::value;
   Guard guard = Guard::none;
+  bool prefetches = false;  // Needs feature_ptx.
 };
+
+/// How many of a strategy's groups, for factors of `type`, should fit the registers of a compute unit.
+int groups_in_registers(const Strategy& strategy, Type type);
 
 /// c = alpha a transpose(b) + beta c. With bf16x3 the factors are packed planes.
 struct ProductSpec {
@@ -56,6 +62,11 @@ struct ProductSpec {
   OutputSpec output;
   Type type = Type::f32;  // Of the arithmetic.
   bool narrow_f64 = false;
+  /// Each group of the hopper pipeline writes tensor maps of its own, which spares a launch.
+  bool writes_maps = false;
+  /// The staged pipeline adds the product of the same factors in each other's places, as rank-2k updates do.
+  bool both_ways = false;
+  std::uint8_t unused = 0;
 
   /// Work-items, warps or warpgroups that share one tile.
   [[nodiscard]] int workers() const {
@@ -65,6 +76,8 @@ struct ProductSpec {
   /// Several small tiles share a group in the pipelines that have no barriers.
   [[nodiscard]] int tiles_per_group() const;
   [[nodiscard]] LocalLayout local_layout(ViewSlot factor) const;
+  /// All stages of one factor's local tiles.
+  [[nodiscard]] Index ring_bytes(ViewSlot factor) const;
   [[nodiscard]] Index local_bytes() const;
 };
 void generate(Builder& builder, const ProductSpec& spec, std::string_view expression);
@@ -99,6 +112,14 @@ struct PackSpec {
   [[nodiscard]] int tile_cols() const { return count * across; }
 };
 void generate(Builder& builder, const PackSpec& spec);
+
+/// Packs both factors in one launch, whose first `integer_works` groups take `a`. Their groups are of one
+/// size.
+struct PackBothSpec {
+  PackSpec a;
+  PackSpec b;
+};
+void generate(Builder& builder, const PackBothSpec& spec);
 
 /// One work-item clears the guard, and writes the hopper pipeline's two tensor maps into `view_helper`.
 struct PrepareSpec {

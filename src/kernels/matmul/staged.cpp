@@ -20,6 +20,11 @@ void for_each_register(Slice& slice, Visit visit) {
   }
 }
 
+/// Planes are of bfloat16 whatever the product's type.
+Type sums_of(const ProductSpec& spec) {
+  return spec.strategy.bf16x3 ? spec.type : sum_type(spec.strategy, spec.a.type);
+}
+
 /// Multiplies local tiles into the registers, a slice at a time.
 class Multiplier {
  public:
@@ -27,10 +32,14 @@ class Multiplier {
       : builder_(builder),
         strategy_(spec.strategy),
         terms_(std::move(terms)),
-        instruction_(matrix_instruction(spec.a.type, spec.narrow_f64)),
-        tile_(builder, "sum", spec.type, layout()) {}
+        instruction_(
+            matrix_instruction(is_16_bit(spec.a.type) ? spec.a.type : sums_of(spec), spec.narrow_f64)),
+        tile_(builder, "sum", sums_of(spec), layout()) {}
 
   [[nodiscard]] const Tile& tile() const { return tile_; }
+  [[nodiscard]] Room room(const Pointer& memory, Index bytes) const {
+    return {memory, bytes, is_tensor(), builder_.group_size(), warp_row_, warp_col_};
+  }
   [[nodiscard]] int slices() const { return strategy_.tile_k / depth(); }
 
   [[nodiscard]] Slice load(const LocalTile& a, const LocalTile& b, int slice) const {
@@ -75,18 +84,19 @@ class Multiplier {
   const Strategy& strategy_;
   Terms terms_;
   MatrixInstruction instruction_;
-  Value warp_row_;
-  Value warp_col_;
+  Value warp_row_ = 0;
+  Value warp_col_ = 0;
   Tile tile_;
 };
 
 /// One factor's ring of local tiles.
 struct Stages {
-  Stages(Builder& builder, const ProductSpec& spec, const Work& work, ViewSlot factor, const Value& origin)
+  Stages(const ProductSpec& spec, ViewSlot factor, const Operand& source, const Value& origin,
+         const Array& ring)
       : layout(spec.local_layout(factor)),
-        memory(Array::allocate(builder, factor == view_a ? "a_tiles" : "b_tiles", Space::local, layout.type,
-                               Index{spec.strategy.stages} * layout.size(), LocalLayout::bank_bytes)),
-        copy(work.factor(factor), layout, origin, spec.strategy.multiply == Multiply::tensor) {}
+        memory(
+            ring.advanced("b_tiles", factor == view_a ? 0 : spec.ring_bytes(view_a) / bytes_of(layout.type))),
+        copy(source, layout, origin, spec.strategy.multiply == Multiply::tensor && streams(source.form())) {}
 
   [[nodiscard]] LocalTile at(const Value& stage) const {
     return {memory.advanced("tile", stage * layout.size()), layout};
@@ -97,29 +107,21 @@ struct Stages {
   GroupCopy copy;
 };
 
-}  // namespace
-
-void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view expression) {
-  const Strategy& strategy = spec.strategy;
+/// Adds the factors' product over `range` of K to the multiplier's tile. No copy is in flight afterwards.
+void sweep(Builder& builder, const Strategy& strategy, const Multiplier& multiplier,
+           const std::array<Stages, 2>& factors, const Range& range) {
   const bool asynchronous = strategy.multiply == Multiply::tensor;
-  if (asynchronous) builder.require(is_double(spec.type) ? feature_mma_f64 : feature_mma_16);
-
-  const Work work(builder, spec, expression, builder.group());
-  builder.return_if(work.is_idle());
-  const Placement place = work.placement(true);
-  const std::array factors{Stages(builder, spec, work, view_a, place.row),
-                           Stages(builder, spec, work, view_b, place.col)};
-  const Multiplier multiplier(builder, spec, work.terms());
   const auto start = [&](const Value& k, const Value& stage, int share, int shares) {
     for (const Stages& factor : factors)
-      factor.copy.start(k < work.k.end, k, factor.at(stage).array, share, shares);
+      factor.copy.start(k < range.end, k, factor.at(stage).array, share, shares);
   };
   const auto finish = [&](const Value& k, const Value& stage) {
-    for (const Stages& factor : factors) factor.copy.finish(k < work.k.end, k, factor.at(stage).array);
+    for (const Stages& factor : factors) factor.copy.finish(k < range.end, k, factor.at(stage).array);
     if (asynchronous) builder.ptx({"cp.async.commit_group;"});
   };
-  const auto await_step = [&] {
+  const auto await_step = [&](const Value& k, const Value& stage) {
     if (asynchronous) builder.ptx({fmt::format("cp.async.wait_group {};", strategy.stages - 2)});
+    for (const Stages& factor : factors) factor.copy.settle(k < range.end, k, factor.at(stage).array);
     builder.barrier();
   };
 
@@ -127,12 +129,12 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
   builder.loop(
       "stage", 0, ahead, 1,
       [&](const Value& stage) {
-        const Value k = builder.let("early_k", work.k.begin + stage * strategy.tile_k);
+        const Value k = builder.let("early_k", range.begin + stage * strategy.tile_k);
         start(k, stage, 0, 1);
         finish(k, stage);
       },
       Builder::rolled);
-  await_step();
+  await_step(range.begin, 0);
   const Value reading = builder.var("reading", 0);
   const Value filling = builder.var("filling", ahead % strategy.stages);
   const auto load = [&](int slice) {
@@ -145,7 +147,7 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
 
   // Each slice is loaded while the one before it is multiplied, even across the barrier between steps.
   builder.loop(
-      "k", work.k.begin, work.k.end, strategy.tile_k,
+      "k", range.begin, range.end, strategy.tile_k,
       [&](const Value& k) {
         const Value later = builder.let("later_k", k + ahead * strategy.tile_k);
         const int slices = multiplier.slices();
@@ -156,9 +158,9 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
           if (slice + 1 == slices) {
             if (strategy.stages == 1) builder.barrier();
             finish(later, filling);
-            await_step();
             builder.assign(filling, reading);
             builder.assign(reading, choose(equal(reading, strategy.stages - 1), 0, reading + 1));
+            await_step(k + strategy.tile_k, reading);
           }
           const Slice next = load((slice + 1) % slices);
           multiplier.multiply(current);
@@ -168,10 +170,42 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
         for_each_register(current, [&](const Value& value) { builder.assign(*carrier++, value); });
       },
       Builder::rolled);
-  if (asynchronous) builder.ptx({"cp.async.wait_all;"});
-  work.output.write(
-      asynchronous ? with_longer_runs(builder, multiplier.tile(), strategy.vector) : multiplier.tile(),
-      place);
+  if (!asynchronous) return;
+  builder.ptx({"cp.async.wait_all;"});
+  builder.barrier();
+}
+
+}  // namespace
+
+void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+  if (spec.strategy.multiply == Multiply::tensor)
+    builder.require(is_double(sums_of(spec)) ? feature_mma_f64 : feature_mma_16);
+  const Work work(builder, spec, expression, builder.group());
+  builder.return_if(work.is_idle());
+  const Placement place = work.placement(true);
+  // Over a longer K, c would push the factors out of the cache. The largest complex items lose to a prefetch
+  // the last registers that their loop has.
+  if (!is_complex(spec.type) || spec.strategy.item_m * spec.strategy.item_n < 1024)
+    work.output.prefetch(place, work.k.end - work.k.begin <= 512 / bytes_of(spec.a.type),
+                         builder.group_size());
+  const Type stored = spec.local_layout(view_a).type;
+  const Array ring = Array::allocate(builder, "ring", Space::local, stored,
+                                     spec.local_bytes() / bytes_of(stored), LocalLayout::bank_bytes);
+  const Operand a = work.factor(view_a);
+  const Operand b = work.factor(view_b);
+  const Multiplier multiplier(builder, spec, work.terms());
+  builder.loop(
+      "way", 0, spec.both_ways ? 2 : 1, 1,
+      [&](const Value& way) {
+        if (spec.both_ways) builder.barrier();
+        sweep(builder, spec.strategy, multiplier,
+              {Stages(spec, view_a, a.or_if(way > 0, b), place.row, ring),
+               Stages(spec, view_b, b.or_if(way > 0, a), place.col, ring)},
+              work.k);
+      },
+      Builder::rolled);
+  work.output.write(converted(builder, multiplier.tile(), spec.type), place,
+                    multiplier.room(ring.pointer(), spec.local_bytes()));
 }
 
 }  // namespace kiln::matmul

@@ -12,19 +12,28 @@ Value extent(Builder& builder, ViewSlot slot, Binding::Source source, const char
 
 Value splits(Builder& builder) { return builder.integer("splits", integer_splits); }
 
+Value has_order(Builder& builder, Order order) {
+  return unequal(builder.integer("order", integer_order) & order, 0);
+}
+
 Region tile_region(Builder& builder, const Value& tile, const Value& down, const Value& across,
                    const Value& rows, const Value& cols) {
-  const Value order = builder.integer("order", integer_order);
-  const Value by_cols = builder.let("by_cols", unequal(order & order_by_cols, 0));
-  const Value lines = builder.let("lines", choose(by_cols, across, down));
-  const Value band_tiles = builder.let("band_tiles", choose(by_cols, down, across) * band_height);
+  const Value by_cols = builder.let("by_cols", has_order(builder, order_by_cols));
+  // A triangle folds into a rectangle: its far corner turns round and fills the gap above the diagonal.
+  const Value folded = builder.let("folded", has_order(builder, order_folded));
+  const Value extra = builder.let("extra_line", choose(folded, 1 - down % 2, 0));
+  const Value lines = builder.let("lines", choose(by_cols, across, down) + extra);
+  const Value band_tiles =
+      builder.let("band_tiles", choose(folded, (down + 1) / 2, choose(by_cols, down, across)) * band_height);
   const Value band = builder.let("band", tile / band_tiles * band_height);
   const Value height = builder.let("height", min(lines - band, band_height));
   const Value within = builder.let("within", tile % band_tiles);
   const Value forwards = builder.let("forwards", band + within % height);
-  const Value line =
-      builder.let("line", choose(unequal(order & order_backwards, 0), lines - 1 - forwards, forwards));
-  const Value along = builder.let("along", within / height);
+  const Value place = builder.let("place", within / height);
+  const Value turned = builder.let("turned", folded && forwards < place + extra);
+  const Value line = builder.let("line", choose(turned || has_order(builder, order_backwards),
+                                                lines - extra - 1 - forwards, forwards - extra));
+  const Value along = builder.let("along", choose(turned, down - extra - place, place));
   return {builder.let("tile_row", choose(by_cols, along, line) * rows),
           builder.let("tile_col", choose(by_cols, line, along) * cols), rows, cols};
 }
@@ -50,11 +59,13 @@ Work::Work(Builder& builder, const ProductSpec& spec, std::string_view expressio
           "tiles_down", divide_up(extent(builder, view_c, Binding::Source::rows, "c_rows"), tile_rows))),
       tiles_across_(builder.let(
           "tiles_across", divide_up(extent(builder, view_c, Binding::Source::cols, "c_cols"), tile_cols))),
-      c_item_(builder.let("c_item", number / (tiles_down_ * tiles_across_))),
+      tiles_(builder.let("tiles", choose(has_order(builder, order_folded),
+                                         tiles_down_ * (tiles_down_ + 1) / 2, tiles_down_ * tiles_across_))),
+      c_item_(builder.let("c_item", number / tiles_)),
       item(builder.let("item", c_item_ / splits(builder))),
       output(builder, spec.output, expression, item, c_item_),
-      region(tile_region(builder, builder.let("tile", number - c_item_ * tiles_down_ * tiles_across_),
-                         tiles_down_, tiles_across_, tile_rows, tile_cols)) {
+      region(tile_region(builder, builder.let("tile", number - c_item_ * tiles_), tiles_down_, tiles_across_,
+                         tile_rows, tile_cols)) {
   // With alpha zero the factors are never read.
   const Value depth =
       choose(is_zero(output.alpha()), 0, extent(builder, view_a, Binding::Source::cols, "a_cols"));

@@ -29,6 +29,7 @@ class Work {
   const ProductSpec& spec_;
   Value tiles_down_;
   Value tiles_across_;
+  Value tiles_;
   Value c_item_;
 
  public:

@@ -16,6 +16,7 @@ struct Division {
 struct Estimate {
   double microseconds = 0;
   Division division;
+  bool unbeatable = false;  // The device would be done before the host has enqueued one launch.
 };
 
 class Estimator {
@@ -24,12 +25,14 @@ class Estimator {
   [[nodiscard]] Estimate estimate(const Strategy& strategy) const;
 
  private:
+  struct Cost;
   struct Costs;
 
   [[nodiscard]] Estimate on_cpu(const Strategy& strategy) const;
   [[nodiscard]] Estimate on_gpu(const Strategy& strategy) const;
+  [[nodiscard]] double multiply_rate(const Strategy& strategy, bool narrow) const;
   [[nodiscard]] Costs costs_of(const Strategy& strategy) const;
-  [[nodiscard]] double tiles_time(const Costs& costs, double tiles, double depth) const;
+  [[nodiscard]] double tiles_time(const Costs& costs, double tiles, double depth, double splits) const;
 
   const Device& device_;
   const Product& product_;
@@ -40,9 +43,7 @@ class Estimator {
   double units_;
   double scratch_;
   bool triangular_factor_;
-  bool triangular_result_;
-  bool a_aligned_;
-  bool b_aligned_;
+  bool narrow_result_;
 };
 
 }  // namespace kiln

@@ -1,6 +1,8 @@
 // gemm and the rank-2k updates.
 #include "plan/level3.hpp"
+#include "plan/level3/ranking.hpp"
 #include "plan/level3/route.hpp"
+#include "plan/level3/steps.hpp"
 
 namespace kiln {
 namespace {
@@ -43,6 +45,24 @@ void plan_sum(Planner& planner, Product first, Product second) {
   }
 }
 
+/// Plans both products as one kernel, which passes over c once, if the best strategy for the first allows it.
+bool try_both_ways(Planner& planner, Product first, const Product& second) {
+  if (planner.device().cpu || is_empty(first.c) || first.k() == 0 || first.alpha.is(0) ||
+      first.alpha.value != second.alpha.value || first.a.conjugate != second.a.conjugate ||
+      !is_general(first.a) || !is_general(first.b)) {
+    return false;
+  }
+  const Strategy strategy = choose_matmul(planner, first);
+  first.both_ways = true;
+  const Route route(planner, first, strategy);
+  Form b = route.spec.b;
+  b.conjugate = route.spec.a.conjugate;
+  if (strategy.pipeline != Pipeline::staged || route.pack_a || route.pack_b || route.spec.a != b)
+    return false;
+  launch_product(planner, first, strategy);
+  return true;
+}
+
 }  // namespace
 
 void plan_gemm(Planner& planner, const Call& call) {
@@ -55,9 +75,10 @@ void plan_rank2k(Planner& planner, const Call& call) {
   const bool hermitian = c.outside == Outside::conjugate_mirror;
   const View& a = call.operands[0];
   const View& b = call.operands[1];
-  plan_sum(planner, {call.alpha, a, b, call.beta, c},
-           {hermitian ? std::conj(call.alpha.value) : call.alpha.value, mirror_image(b, hermitian),
-            mirror_image(a, hermitian), call.beta, c});
+  const Product first{call.alpha, a, b, call.beta, c};
+  const Product second{hermitian ? std::conj(call.alpha.value) : call.alpha.value, mirror_image(b, hermitian),
+                       mirror_image(a, hermitian), call.beta, c};
+  if (!try_both_ways(planner, first, second)) plan_sum(planner, first, second);
 }
 
 }  // namespace kiln

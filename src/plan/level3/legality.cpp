@@ -16,20 +16,14 @@ int sum_registers(const Strategy& strategy, Type type, int sharers) {
 }
 
 std::string_view tensor_objection(const Device& device, const Product& product, const Strategy& s) {
-  const bool doubles = is_double(product.type());
-  if (!doubles && !s.bf16x3 && !is_16_bit(product.a.type))
-    return "single precision needs bf16x3 to use tensor cores";
+  const Type sums_type = sum_type(s, product.a.type);
+  const bool doubles = is_double(sums_type);
   if (s.stages < 2) return "tensor cores need at least two stages";
-  if (s.vector != 1 &&
-      (product.type() != Type::f32 || (s.vector != 4 && s.vector != 8) || s.item_m % (4 * s.vector) != 0)) {
-    return "on tensor cores only real floats take a vector, of 4 or 8, which must divide a quarter of the "
-           "item's rows";
-  }
   if (s.item_m % 16 != 0 || s.item_n % 16 != 0 || s.tile_k % (doubles ? 8 : 16) != 0)
     return "the sizes are not multiples of the instruction's";
   if (s.pipeline == Pipeline::staged) {
     if (!device.has(doubles ? feature_mma_f64 : feature_mma_16)) return "the device has no such tensor cores";
-    return sum_registers(s, product.type(), warp_size) > 128 ? "the sums do not fit in registers" : "";
+    return sum_registers(s, sums_type, warp_size) > 128 ? "the sums do not fit in registers" : "";
   }
   if (s.pipeline != Pipeline::hopper) return "only staged and hopper use tensor cores";
   if (!device.has(feature_hopper) || doubles) return "the device has no wgmma for this type";
@@ -82,14 +76,14 @@ std::string_view matmul_objection(const Planner& planner, const Product& product
   if (std::max(s.item_m, s.item_n) > 512 ||
       (s.pipeline != Pipeline::panels && std::max({s.tile_m, s.tile_n, s.tile_k}) > 512))
     return "the tile is too large";
-  if (s.bf16x3) {
-    if (real_type(product.a.type) != Type::f32) return "bf16x3 is for single precision";
-    if (planner.policy().math == Math::plain || product.guard != matmul::Guard::none)
-      return "plain arithmetic is required";
-    if (product.k() < shortest_bf16x3)
-      return "bf16x3 is less accurate than plain arithmetic for so short a K";
-  }
   const bool tensor = s.multiply == Multiply::tensor;
+  const bool singles = real_type(product.a.type) == Type::f32;
+  if (s.bf16x3 && !singles) return "bf16x3 is for single precision";
+  if (singles && (tensor || s.bf16x3) &&
+      (planner.policy().math == Math::plain || product.guard != matmul::Guard::none))
+    return "plain arithmetic is required";
+  if (s.bf16x3 && product.k() < shortest_bf16x3)
+    return "bf16x3 is less accurate than plain arithmetic for so short a K";
   const std::string_view reason =
       tensor ? tensor_objection(device, product, s) : arithmetic_objection(device, product, s);
   if (!reason.empty()) return reason;

@@ -19,27 +19,33 @@ void add_tensor(Strategies& list, Type type) {
     add(list, {"hopper tile=256x128x32 item=256x64 stages=3 bf16x3",
                "hopper tile=128x128x32 item=128x64 stages=4 bf16x3",
                "hopper tile=64x128x32 item=64x64 stages=6 bf16x3",
-               "staged tile=128x128x16 item=64x32 stages=3 bf16x3"});
+               "staged tile=128x128x16 item=64x32 stages=3 bf16x3",
+               "staged tile=128x32x16 item=32x32 stages=4", "staged tile=64x64x16 item=32x32 stages=4",
+               "staged tile=64x32x32 item=32x16 stages=3", "staged tile=32x32x32 item=16x16 stages=4",
+               "staged tile=64x16x32 item=16x16 stages=4", "staged tile=16x64x32 item=16x16 stages=4"});
   } else if (type == Type::c32) {
     add(list, {"hopper tile=128x128x16 item=128x64 stages=4 bf16x3",
                "hopper tile=64x128x32 item=64x64 stages=3 bf16x3",
-               "staged tile=64x128x16 item=32x32 stages=3 bf16x3"});
+               "staged tile=64x128x16 item=32x32 stages=3 bf16x3", "staged tile=64x64x8 item=64x16 stages=4",
+               "staged tile=64x32x16 item=32x16 stages=3", "staged tile=32x32x16 item=16x16 stages=3",
+               "staged tile=32x16x32 item=16x16 stages=3", "staged tile=16x64x16 item=16x16 stages=4"});
   } else if (type == Type::f64) {
     add(list, {"staged tile=128x128x16 item=64x32 stages=4", "staged tile=128x64x16 item=64x32 stages=3",
                "staged tile=64x64x16 item=32x32 stages=4", "staged tile=128x32x16 item=32x32 stages=4",
                "staged tile=32x128x16 item=32x32 stages=4", "staged tile=64x32x16 item=32x16 stages=4",
-               "staged tile=32x32x32 item=16x16 stages=3"});
+               "staged tile=32x32x32 item=16x16 stages=3", "staged tile=32x32x16 item=16x16 stages=3",
+               "staged tile=32x16x32 item=16x16 stages=4"});
   } else if (type == Type::c64) {
     add(list, {"staged tile=64x64x8 item=64x16 stages=4", "staged tile=64x32x8 item=32x16 stages=4",
-               "staged tile=32x32x16 item=16x16 stages=3"});
+               "staged tile=32x32x16 item=16x16 stages=3", "staged tile=32x32x8 item=16x16 stages=4",
+               "staged tile=32x16x16 item=16x16 stages=4", "staged tile=16x64x16 item=16x16 stages=3"});
   } else {
-    add(list, {"hopper tile=192x256x64 item=192x128 vector=4 stages=4",
-               "hopper tile=128x256x64 item=128x128 vector=4 stages=4",
-               "hopper tile=128x128x64 item=128x64 vector=4 stages=6",
-               "hopper tile=64x128x64 item=64x64 vector=4 stages=8",
-               "staged tile=128x128x32 item=64x64 vector=4 stages=4",
-               "staged tile=64x64x32 item=32x32 vector=4 stages=4",
-               "staged tile=32x32x32 item=16x16 vector=4 stages=3"});
+    add(list, {"hopper tile=192x256x64 item=192x128 stages=4", "hopper tile=128x256x64 item=128x128 stages=4",
+               "hopper tile=192x128x64 item=192x64 stages=5", "hopper tile=128x128x64 item=128x64 stages=6",
+               "hopper tile=64x128x64 item=64x64 stages=8", "staged tile=128x128x32 item=64x64 stages=4",
+               "staged tile=128x64x32 item=64x32 stages=4", "staged tile=64x64x64 item=32x32 stages=3",
+               "staged tile=64x64x32 item=32x32 stages=4", "staged tile=64x32x64 item=32x16 stages=4",
+               "staged tile=32x32x64 item=16x16 stages=4"});
   }
   for (std::size_t index = first; index < list.size(); ++index) list[index].multiply = Multiply::tensor;
 }

@@ -34,6 +34,7 @@ struct Product {
   Scalar beta;
   Epilogue epilogue;
   bool transposed = false;
+  bool both_ways = false;  // See ProductSpec.
   Index row_origin = 0;
   Index col_origin = 0;
   matmul::Guard guard = matmul::Guard::none;

@@ -21,17 +21,24 @@ std::optional<Strategy> fastest_legal(const Planner& planner, const Product& pro
   const Estimator estimator(planner, product);
   std::array<double, longest_menu> times{};
   times.fill(INFINITY);
-  for (std::size_t index = 0; index < menu.size(); ++index) {
-    if (like == nullptr || is_like(menu[index], *like))
-      times.at(index) = estimator.estimate(menu[index]).microseconds;
+  const auto if_legal = [&](std::size_t index) -> std::optional<Strategy> {
+    Strategy strategy = menu[index];
+    if (like != nullptr) strategy.split_k = like->split_k;
+    if (matmul_objection(planner, product, strategy).empty()) return strategy;
+    times.at(index) = INFINITY;
+    return std::nullopt;
+  };
+  // The small tiles come last, and small problems have the least time for a search.
+  for (std::size_t index = menu.size(); index-- > 0;) {
+    if (like != nullptr && !is_like(menu[index], *like)) continue;
+    const Estimate estimate = estimator.estimate(menu[index]);
+    times.at(index) = estimate.microseconds;
+    if (const auto strategy = estimate.unbeatable ? if_legal(index) : std::nullopt) return strategy;
   }
   while (true) {
     auto* const least = std::min_element(times.begin(), times.end());
     if (std::isinf(*least)) return std::nullopt;
-    Strategy strategy = menu[static_cast<std::size_t>(least - times.begin())];
-    if (like != nullptr) strategy.split_k = like->split_k;
-    if (matmul_objection(planner, product, strategy).empty()) return strategy;
-    *least = INFINITY;
+    if (const auto strategy = if_legal(static_cast<std::size_t>(least - times.begin()))) return strategy;
   }
 }
 

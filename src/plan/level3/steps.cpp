@@ -10,9 +10,24 @@ namespace {
 
 using namespace matmul;
 
-void launch_pack(Planner& planner, const View& source, const View& copy, Packing packing,
-                 const View& guard_words = {}) {
-  const Device& device = planner.device();
+/// The factors as the kernel reads them. The product's own views still say where they are zero.
+struct Factors {
+  View a;
+  View b;
+  View maps{};
+};
+
+struct Pack {
+  View source;
+  View copy;
+  PackSpec spec;
+
+  [[nodiscard]] Index groups() const {
+    return ceil_div(copy.rows, spec.tile_rows()) * ceil_div(copy.cols, spec.tile_cols()) * copy.count;
+  }
+};
+
+Pack pack_of(const Device& device, const View& source, const View& copy, Packing packing) {
   PackSpec spec{form_of(source, device.cpu ? 1 : widest_run(source.type)), copy.type, packing};
   const int group = std::min(256, static_cast<int>(std::bit_floor(static_cast<unsigned>(device.max_group))));
   if (packing == Packing::image) {
@@ -27,17 +42,21 @@ void launch_pack(Planner& planner, const View& source, const View& copy, Packing
   } else {
     // Each work-item writes 16 bytes at a time, and reads as many whichever way the source lies.
     spec.run = static_cast<std::uint8_t>(widest_run(copy.type));
-    spec.count = static_cast<std::uint8_t>(std::max(widest_run(source.type), 2));
+    const bool turns = spec.source.contiguous == Contiguous::cols || spec.source.outside != Outside::zero;
+    spec.count = static_cast<std::uint8_t>(
+        std::clamp(widest_run(source.type), 2, turns || !is_16_bit(source.type) ? 8 : 2));
     spec.down =
         static_cast<std::uint8_t>(std::min(group, spec.source.contiguous == Contiguous::cols ? 8 : 32));
     spec.across = static_cast<std::uint8_t>(group / spec.down);
   }
-  planner.launch(KernelSpec(spec),
-                 ceil_div(copy.rows, spec.tile_rows()) * ceil_div(copy.cols, spec.tile_cols()) * copy.count,
-                 {source, {}, copy, {}, guard_words});
+  return {source, copy, spec};
 }
 
-/// The kernel may rely on the zeros that pad a packed factor's rows, but not on more columns than K.
+void launch_pack(Planner& planner, const Pack& pack, const View& guard_words = {}) {
+  planner.launch(KernelSpec(pack.spec), pack.groups(), {pack.source, {}, pack.copy, {}, guard_words});
+}
+
+/// Zeros pad a packed factor's lines, and the kernel may rely on them.
 View packed_factor(Planner& planner, const ProductSpec& spec, const View& source, ViewSlot factor) {
   const Form& form = factor == view_a ? spec.a : spec.b;
   if (spec.strategy.pipeline == Pipeline::image) {
@@ -48,24 +67,35 @@ View packed_factor(Planner& planner, const ProductSpec& spec, const View& source
     image.cols = source.cols;
     return image;
   }
-  if (form.contiguous == Contiguous::cols) {
-    // The extra run keeps neighbouring columns out of each other's cache sets.
-    const Index rows = round_up(source.cols, padded_run);
-    return planner.scratch(form.type, rows, source.rows, source.count, rows + padded_run).transposed();
-  }
   const Index planes = spec.strategy.bf16x3 ? bf16_planes * components(spec.type) : 1;
-  return planner.scratch(form.type, round_up(source.rows, 8), source.cols, source.count,
-                         round_up(source.rows, smallest_part) * planes);
+  const bool along_k = form.contiguous == Contiguous::cols;
+  const View lines = along_k ? source.transposed() : source;
+  const Index run = spec.strategy.pipeline == Pipeline::panels ? padded_run : 8;
+  const View copy = planner.scratch(form.type, round_up(lines.rows, run), lines.cols, lines.count,
+                                    packed_line(spec.strategy, lines.rows) * planes);
+  return along_k ? copy.transposed() : copy;
 }
 
-void fill_factor(Planner& planner, const ProductSpec& spec, const View& source, const View& packed,
-                 const View& guard_words) {
-  if (spec.strategy.pipeline == Pipeline::panels)
-    return launch_pack(planner, source.transposed(), packed.transposed(), Packing::dense);
-  const Packing packing = spec.strategy.bf16x3                        ? Packing::planes
-                          : spec.strategy.pipeline == Pipeline::image ? Packing::image
-                                                                      : Packing::dense;
-  launch_pack(planner, source, packed, packing, guard_words);
+void fill_factors(Planner& planner, const Product& product, const Route& route, const Factors& factors) {
+  const Strategy& strategy = route.spec.strategy;
+  const Packing packing = strategy.bf16x3                        ? Packing::planes
+                          : strategy.pipeline == Pipeline::image ? Packing::image
+                                                                 : Packing::dense;
+  const auto pack = [&](const View& source, const View& copy, const Form& form) {
+    return form.contiguous == Contiguous::cols
+               ? pack_of(planner.device(), source.transposed(), copy.transposed(), packing)
+               : pack_of(planner.device(), source, copy, packing);
+  };
+  const bool pack_b = route.pack_b && !route.pack_once;
+  if (route.pack_a && pack_b && packing != Packing::image) {
+    const Pack a = pack(product.a, factors.a, route.spec.a);
+    const Pack b = pack(product.b, factors.b, route.spec.b);
+    return planner.launch(KernelSpec(PackBothSpec{a.spec, b.spec}), a.groups() + b.groups(),
+                          {a.source, b.source, a.copy, b.copy, product.guard_words}, {}, {a.groups()});
+  }
+  // bf16x3 packs a whenever it packs b, so b's part of the guard is written above or not at all.
+  if (route.pack_a) launch_pack(planner, pack(product.a, factors.a, route.spec.a), product.guard_words);
+  if (pack_b) launch_pack(planner, pack(product.b, factors.b, route.spec.b));
 }
 
 std::vector<Index> integers_of(const Product& product, Index works, Index splits) {
@@ -97,13 +127,6 @@ void launch_finish(Planner& planner, const Product& product, const View& partial
                  {product.alpha, product.beta}, integers_of(product, works, splits));
 }
 
-/// The factors as the kernel reads them. The product's own views still say where they are zero.
-struct Factors {
-  View a;
-  View b;
-  View maps{};
-};
-
 void launch_prepare(Planner& planner, const Product& product, ProductSpec spec, const Factors& factors,
                     bool clears_guard) {
   spec.output = {};
@@ -115,8 +138,12 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
                   const Factors& factors, Index splits) {
   const Device& device = planner.device();
   const auto [tile_rows, tile_cols] = tile_size(device, product, strategy, splits);
-  const Index works = ceil_div(product.m(), tile_rows) * ceil_div(product.n(), tile_cols) * product.c.count;
+  const Index down = ceil_div(product.m(), tile_rows);
+  const bool folded = folds(product, strategy);
+  const Index works =
+      (folded ? down * (down + 1) / 2 : down * ceil_div(product.n(), tile_cols)) * product.c.count;
   std::vector<Index> integers = integers_of(product, works, splits);
+  if (folded) integers[integer_order] = order_folded | (product.c.upper == 0 ? 0 : order_by_cols);
   integers[integer_tile_rows] = tile_rows;
   integers[integer_tile_cols] = tile_cols;
   const auto zero_beyond = [](const View& view, Index diagonals, Index extent) {
@@ -136,7 +163,7 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
     // Drivers hand a thread several groups at a time, so there are more groups than threads.
     groups = works == 1 ? 1 : Index{8} * device.compute_units;
     if (groups > 1) helper = planner.counters(1);
-  } else if (strategy.pipeline == Pipeline::hopper && !has_zeros(uneven) && !is_banded(product.c)) {
+  } else if (strategy.pipeline == Pipeline::hopper && has_equal_tiles(product, strategy)) {
     groups = std::min<Index>(works, device.compute_units);
   }
   planner.launch(
@@ -147,12 +174,13 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
 
 void multiply(Planner& planner, const Product& product, const Strategy& strategy, const Route& route,
               const Factors& factors, Index splits) {
-  const int run = output_run(planner.device(), strategy);
+  const int run = output_run(planner.device(), strategy, product.type());
   const Index each = partial_bytes(product.type(), product.m(), product.n()) * product.batch();
   splits = std::clamp<Index>(planner.scratch_left() / each, 1, splits);
   ProductSpec spec = route.spec;
   if (splits == 1 && !route.needs_partials) {
     spec.output = output_spec(product, run);
+    spec.output.prefetches = planner.device().has(feature_ptx);
     return launch_tiles(planner, product, strategy, spec, factors, 1);
   }
   const Planner::ScratchScope scope(planner);
@@ -174,7 +202,7 @@ void multiply(Planner& planner, const Product& product, const Strategy& strategy
 void launch_product(Planner& planner, const Product& product, const Strategy& strategy) {
   const Planner::ScratchScope scope(planner);
   const Route route(planner, product, strategy);
-  const bool hopper = strategy.pipeline == Pipeline::hopper;
+  const bool shared_maps = strategy.pipeline == Pipeline::hopper && !route.spec.writes_maps;
   Product own = product;
   Factors factors{product.a, product.b};
   if (strategy.bf16x3) {
@@ -184,15 +212,13 @@ void launch_product(Planner& planner, const Product& product, const Strategy& st
   }
   {
     const Planner::ScratchScope packed(planner);
-    if (hopper) factors.maps = planner.scratch(Type::u32, 2 * tensor_map_bytes / 4);
+    if (route.map_pairs > 0)
+      factors.maps = planner.scratch(Type::u32, 2 * tensor_map_bytes / 4, 1, route.map_pairs);
     if (route.pack_a) factors.a = packed_factor(planner, route.spec, product.a, view_a);
     if (route.pack_b)
       factors.b = route.pack_once ? factors.a : packed_factor(planner, route.spec, product.b, view_b);
-    if (hopper || strategy.bf16x3) launch_prepare(planner, own, route.spec, factors, strategy.bf16x3);
-    View b_words = own.guard_words;
-    b_words.offset += own.b_guard;
-    if (route.pack_a) fill_factor(planner, route.spec, product.a, factors.a, own.guard_words);
-    if (route.pack_b && !route.pack_once) fill_factor(planner, route.spec, product.b, factors.b, b_words);
+    if (shared_maps || strategy.bf16x3) launch_prepare(planner, own, route.spec, factors, strategy.bf16x3);
+    fill_factors(planner, own, route, factors);
 
     const Division division = divide_work(planner, product, strategy);
     if (division.tail_cols == 0) {
@@ -200,8 +226,8 @@ void launch_product(Planner& planner, const Product& product, const Strategy& st
     } else {
       const Index first = product.n() - division.tail_cols;
       multiply(planner, own.part(0, product.m(), 0, first, 0, product.k()), strategy, route, factors, 1);
-      factors.b = factors.b.block(first, 0, factors.b.rows - first, product.k());
-      if (hopper) launch_prepare(planner, own, route.spec, factors, false);
+      factors.b = factors.b.block(first, 0, factors.b.rows - first, factors.b.cols);
+      if (shared_maps) launch_prepare(planner, own, route.spec, factors, false);
       multiply(planner, own.part(0, product.m(), first, division.tail_cols, 0, product.k()), strategy, route,
                factors, division.splits);
     }
@@ -227,7 +253,7 @@ View copy_to_scratch(Planner& planner, const View& source) {
     return copy_to_scratch(planner, source.transposed()).transposed();
   const View copy =
       planner.scratch(source.type, round_up(source.rows, padded_run), source.cols, source.count);
-  launch_pack(planner, source, copy, Packing::dense);
+  launch_pack(planner, pack_of(planner.device(), source, copy, Packing::dense));
   return copy.block(0, 0, source.rows, source.cols);
 }
 
