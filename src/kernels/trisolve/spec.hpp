@@ -14,8 +14,10 @@ struct TrisolveSpec {
   Form a;
   Form b;
   bool multiplies = false;  // b = alpha a b instead, which only panels do.
-  std::uint8_t unused = 0;
+  bool narrow_f64 = false;
 
+  /// The work-items that hold one item of the strategy.
+  [[nodiscard]] int worker_size() const;
   [[nodiscard]] int group_size() const;
   /// After each line in local memory.
   [[nodiscard]] int padding() const;

@@ -2,6 +2,7 @@
 // each strip, one work-item for each column solves the strip's rows, and then those that hold later rows
 // subtract.
 #include "kernels/trisolve/system.hpp"
+#include "tile/mma.hpp"
 
 namespace kiln::trisolve {
 namespace {
@@ -19,12 +20,15 @@ class Solver {
         strip_(Array::allocate(builder, "strip", Space::local, type_, Index{strip_pitch_} * s_.tile_k)),
         rows_(Array::allocate(builder, "rows", Space::local, type_, Index{rows_pitch_} * s_.tile_k)),
         inverses_(Array::allocate(builder, "inverses", Space::local, type_, s_.tile_k)),
-        my_row_(builder.let("my_row", builder.item() / (s_.tile_n / s_.item_n) * s_.item_m)),
-        my_col_(builder.let("my_col", builder.item() % (s_.tile_n / s_.item_n) * s_.item_n)),
+        worker_(builder.let("worker", builder.item() / spec.worker_size())),
+        my_row_(builder.let("my_row", worker_ / (s_.tile_n / s_.item_n) * s_.item_m)),
+        my_col_(builder.let("my_col", worker_ % (s_.tile_n / s_.item_n) * s_.item_n)),
         strip_in_flight_(
             zeroed_vars(builder, "in_flight", type_, s_.tile_m * s_.tile_k / builder.group_size())),
         inverse_in_flight_(var(builder, "next_inverse", filled(type_, 0))),
-        x_(zeroed_vars(builder, "x", type_, s_.item_m, s_.item_n)) {}
+        x_(builder, "x", sum_type(s_, spec.b.type),
+           is_tensor() ? warp_layout(builder, my_col_, my_row_, s_.item_n, s_.item_m)
+                       : TileLayout{{my_col_}, {my_row_, s_.item_m}, s_.item_n}) {}
 
   void solve() const {
     fetch_strip(0);
@@ -38,8 +42,8 @@ class Solver {
           builder_.barrier();
 
           invert_pivot(start + s_.tile_k);
-          builder_.when(builder_.item() < s_.tile_n, [&] { solve_column(start); });
           fetch_strip(start + s_.tile_k);
+          builder_.when(builder_.item() < s_.tile_n, [&] { solve_column(start); });
           builder_.barrier(true);
           write_rows(start);
           builder_.when(my_row_ >= start + s_.tile_k && my_row_ < system_.size, [&] { subtract(); });
@@ -48,6 +52,18 @@ class Solver {
   }
 
  private:
+  [[nodiscard]] bool is_tensor() const { return s_.multiply == Multiply::tensor; }
+
+  /// Visits each of the registers, with its row and first column in the group's part of b.
+  void for_each_held(const std::function<void(const Number&, const Value&, const Value&)>& visit) const {
+    const TileLayout& layout = x_.layout();
+    for (int line = 0; line < layout.cols.count; ++line) {
+      for (int along = 0; along < layout.rows.count; ++along)
+        visit(x_.at(along, line), layout.cols.base + layout.cols.offset(line),
+              layout.rows.base + layout.rows.offset(along));
+    }
+  }
+
   void load_sides() const {
     const Value col = builder_.let("col", system_.col + my_col_);
     const auto by_blocks = [&] {
@@ -56,39 +72,45 @@ class Solver {
           builder_.let("top", choose(backwards, system_.row(my_row_ + (s_.item_m - 1)), my_row_));
       const Numbers lines = system_.b.transposed().load_block(col, top, s_.item_n, s_.item_m, true);
       for (int row = 0; row < s_.item_m; ++row)
-        assign(builder_, x_[row], choose(backwards, lines[s_.item_m - 1 - row], lines[row]));
+        assign(builder_, x_.at(0, row),
+               scaled(system_.alpha,
+                      let(builder_, "side", choose(backwards, lines[s_.item_m - 1 - row], lines[row]))));
     };
     const auto by_elements = [&] {
-      for (int row = 0; row < s_.item_m; ++row) {
+      for_each_held([&](const Number& held, const Value& row, const Value& first) {
         Numbers elements;
-        for (int j = 0; j < s_.item_n; ++j) {
-          elements.push_back(system_.b.read(system_.row(my_row_ + row), col + j,
-                                            system_.b.contains(my_row_ + row, col + j)));
+        for (int j = 0; j < held.width(); ++j) {
+          const Value at = system_.col + first + j;
+          elements.push_back(system_.b.read(system_.row(row), at, system_.b.contains(row, at)));
         }
-        assign(builder_, x_[row], join(elements));
-      }
+        assign(builder_, held,
+               convert(scaled(system_.alpha, let(builder_, "side", join(elements))), x_.type()));
+      });
     };
-    builder_.when(system_.b.contains(my_row_ + (s_.item_m - 1), col + (s_.item_n - 1)), by_blocks,
-                  by_elements);
-    for (const Number& row : x_) assign(builder_, row, scaled(system_.alpha, row));
+    builder_.when(is_tensor() ? Value::truth(false)
+                              : system_.b.contains(my_row_ + (s_.item_m - 1), col + (s_.item_n - 1)),
+                  by_blocks, by_elements);
   }
 
-  /// Visits the row and the column, within a strip, of each element that this work-item fetches.
-  void for_each_fetched(const std::function<void(const Number&, const Value&, const Value&)>& visit) const {
+  /// Visits the row and the column, within a strip, of each element that this work-item fetches. It may pass
+  /// over rows before `start`.
+  void for_each_fetched(const Value& start,
+                        const std::function<void(const Number&, const Value&, const Value&)>& visit) const {
     const bool by_cols = spec_.a.contiguous == Contiguous::cols;
     const int length = by_cols ? s_.tile_k : s_.tile_m;
     for (int index = 0; index < std::ssize(strip_in_flight_); ++index) {
       const int first = index * builder_.group_size();
       const Value along = builder_.item() % length + first % length;
       const Value line = builder_.item() / length + first / length;
-      visit(strip_in_flight_[index], by_cols ? line : along, by_cols ? along : line);
+      builder_.when(by_cols ? start < (first + builder_.group_size()) / length : Value::truth(true),
+                    [&] { visit(strip_in_flight_[index], by_cols ? line : along, by_cols ? along : line); });
     }
   }
 
   void fetch_strip(const Value& start) const {
     // Places that nothing will use repeat an element below the diagonal, which is cheaper than masking them.
     const auto fetch = [&] {
-      for_each_fetched([&](const Number& element, const Value& row, const Value& col) {
+      for_each_fetched(start, [&](const Number& element, const Value& row, const Value& col) {
         const Value below = builder_.let("below", max(min(row, system_.size - 1), 1));
         assign(builder_, element,
                system_.off_diagonal.read(system_.row(below), system_.row(min(start + col, below - 1))));
@@ -116,13 +138,14 @@ class Solver {
   }
 
   void deposit_strip(const Value& start) const {
-    for_each_fetched([&](const Number& element, const Value& row, const Value& col) {
+    for_each_fetched(start, [&](const Number& element, const Value& row, const Value& col) {
       strip_.store(col * strip_pitch_ + row, -element, true);
     });
     builder_.when(my_pivot() >= 0, [&] { inverses_.store(my_pivot(), inverse_in_flight_, true); });
     builder_.when(my_row_ >= start && my_row_ < start + s_.tile_k, [&] {
-      const Array mine = rows_.advanced("my_rows", (my_row_ - start) * rows_pitch_ + my_col_);
-      for (int row = 0; row < s_.item_m; ++row) mine.store(row * rows_pitch_, x_[row], true);
+      for_each_held([&](const Number& held, const Value& row, const Value& col) {
+        rows_.store((row - start) * rows_pitch_ + col, convert(held, type_), true);
+      });
     });
   }
 
@@ -177,14 +200,31 @@ class Solver {
     builder_.when(extreme, by_division, in_registers);
   }
 
+  void subtract_by_warps() const {
+    builder_.require(feature_mma_f64);
+    const MatrixInstruction instruction = matrix_instruction(x_.type(), spec_.narrow_f64);
+    const auto lines_of = [&](const Array& array, int extent, int pitch) {
+      return LocalTile{array,
+                       {.type = type_, .extent = extent, .depth = s_.tile_k, .padding = pitch - extent}};
+    };
+    for (int k = 0; k < s_.tile_k; k += instruction.depth()) {
+      const Fragments solved = load_fragments(builder_, lines_of(rows_, s_.tile_n, rows_pitch_), instruction,
+                                              my_col_, s_.item_n, k);
+      const Fragments factors = load_fragments(builder_, lines_of(strip_, s_.tile_m, strip_pitch_),
+                                               instruction, my_row_, s_.item_m, k);
+      multiply_add(builder_, x_, solved, factors, {x_.type(), false, false, false}, instruction);
+    }
+  }
+
   void subtract() const {
+    if (is_tensor()) return subtract_by_warps();
     builder_.loop(
         "above", 0, s_.tile_k, 1,
         [&](const Value& above) {
           const Number x = rows_.advanced("solved", my_col_).load(above * rows_pitch_, s_.item_n, true);
           const Numbers line = load_line(
               strip_.advanced("my_line", my_row_).advanced("line", above * strip_pitch_), 0, 0, s_.item_m);
-          for (int row = 0; row < s_.item_m; ++row) add_product(builder_, x_[row], line[row], x);
+          for (int row = 0; row < s_.item_m; ++row) add_product(builder_, x_.at(0, row), line[row], x);
         },
         std::min<int>(s_.tile_k, 8));
   }
@@ -213,11 +253,12 @@ class Solver {
   Array strip_;  // What lies below the diagonal, negated.
   Array rows_;   // The strip's rows of b, and then of the solution.
   Array inverses_;
+  Value worker_;  // A work-item, or with tensor cores a warp.
   Value my_row_;
   Value my_col_;
   Numbers strip_in_flight_;
   Number inverse_in_flight_;
-  Numbers x_;
+  Tile x_;  // Its rows are the columns of b.
 };
 
 }  // namespace

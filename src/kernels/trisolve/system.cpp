@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "tile/mma.hpp"
+
 namespace kiln {
 namespace trisolve {
 namespace {
@@ -35,13 +37,17 @@ void add_product(Builder& builder, const Number& target, const Number& a, const 
 
 }  // namespace trisolve
 
+int TrisolveSpec::worker_size() const { return strategy.multiply == Multiply::tensor ? warp_size : 1; }
+
 int TrisolveSpec::group_size() const {
   return strategy.pipeline == Pipeline::panels
              ? 1
-             : strategy.tile_m / strategy.item_m * (strategy.tile_n / strategy.item_n);
+             : strategy.tile_m / strategy.item_m * (strategy.tile_n / strategy.item_n) * worker_size();
 }
 
 int TrisolveSpec::padding() const {
+  // In one cycle, a warp's fragments take 32 bytes from each of four lines.
+  if (strategy.multiply == Multiply::tensor) return 32 / bytes_of(arithmetic_type(b.type));
   return std::max<int>(strategy.item_n, widest_run(arithmetic_type(b.type)));
 }
 

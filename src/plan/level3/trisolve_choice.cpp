@@ -5,17 +5,31 @@
 namespace kiln {
 namespace {
 
-std::string objection(const Device& device, const TrisolveSpec& spec) {
+std::string tensor_objection(const Planner& planner, const TrisolveSpec& spec) {
+  const Strategy& s = spec.strategy;
+  if (!planner.device().has(feature_mma_f64) || is_16_bit(spec.b.type))
+    return "the device has no such tensor cores";
+  if (!is_double(spec.b.type) && planner.policy().math == Math::plain) return "plain arithmetic is required";
+  return s.pipeline != Pipeline::staged || std::min(s.item_m, s.item_n) < 16
+             ? "on tensor cores a solve is staged, with items of at least 16x16"
+             : "";
+}
+
+std::string objection(const Planner& planner, const TrisolveSpec& spec) {
+  const Device& device = planner.device();
   const Strategy& s = spec.strategy;
   const Type type = arithmetic_type(spec.b.type);
-  if (s.multiply != Multiply::add || s.bf16x3 || s.stages != 1 || s.split_k != 0)
-    return "a solve takes only tile, item and vector";
+  const bool tensor = s.multiply == Multiply::tensor;
+  if ((s.multiply != Multiply::add && !tensor) || s.bf16x3 || s.stages != 1 || s.split_k != 0)
+    return "a solve takes only tile, item, vector and multiply=tensor";
+  if (std::string reason = tensor ? tensor_objection(planner, spec) : ""; !reason.empty()) return reason;
   for (const std::uint16_t size : {s.tile_m, s.tile_n, s.tile_k, s.item_m, s.item_n, s.vector}) {
     if (!std::has_single_bit(size) || size > 512) return "the sizes must be powers of two, up to 512";
   }
-  if (s.item_m > s.tile_m || s.item_n > s.tile_n || s.item_m > 16)
-    return "the item must divide the tile, and have at most 16 rows";
-  if (spec.local_bytes() > device.local_bytes) return "the tiles do not fit in local memory";
+  if (s.item_m > s.tile_m || s.item_n > s.tile_n || s.item_m > (tensor ? 32 : 16))
+    return "the item must divide the tile, and have at most 16 rows, or 32 on tensor cores";
+  if (spec.local_bytes() > (tensor ? device.large_local_bytes : device.local_bytes))
+    return "the tiles do not fit in local memory";
   if (s.pipeline == Pipeline::panels) {
     const bool fits =
         s.vector <= std::min<int>({16, s.item_n, s.tile_m}) && s.item_m * s.item_n / s.vector <= 32;
@@ -30,10 +44,17 @@ std::string objection(const Device& device, const TrisolveSpec& spec) {
   if (spec.group_size() < std::max(s.tile_k, s.tile_n))
     return "the group needs a work-item for each column, and for each row of a step";
   const int fetched = s.tile_m * s.tile_k / spec.group_size();
-  const int registers = (fetched + s.item_m * s.item_n + s.tile_k) * bytes_of(type) / 4 + 48;
-  const bool fits = fetched >= 1 && s.item_n <= 4 && s.tile_k <= 32 &&
+  const int held = s.item_m * s.item_n / spec.worker_size() * bytes_of(sum_type(s, type));
+  const int registers = ((fetched + s.tile_k) * bytes_of(type) + held) / 4 + 48;
+  const bool fits = fetched >= 1 && (tensor || s.item_n <= 4) && s.tile_k <= 32 &&
                     registers * std::max(spec.group_size(), 256) <= 65536;
   return fits ? "" : "the work-items' shares do not fit in registers";
+}
+
+Strategy on_tensor_cores(std::array<int, 3> tile, std::array<int, 2> item) {
+  Strategy strategy = sized_strategy(Family::trisolve, Pipeline::staged, tile, item);
+  strategy.multiply = Multiply::tensor;
+  return strategy;
 }
 
 /// From the most preferred to the least demanding.
@@ -51,6 +72,12 @@ std::vector<Strategy> defaults(const Device& device, Pipeline pipeline, const Vi
   // Narrow groups finish sooner, as long as there is a compute unit for each.
   const int cols = std::min(power_of_two(b.cols, 8, 32),
                             power_of_two(ceil_div(b.cols * b.count, device.compute_units), 8, 32));
+  // Tensor cores make the subtractions quick. Floats gain from that only in wide groups.
+  if (b.rows > 64 && b.cols >= 16 && (is_double(type) || cols == 32)) {
+    const int rows = b.rows <= 128 || is_complex(type) ? 128 : 256;
+    list.push_back(cols == 32 ? on_tensor_cores({rows, 32, 16}, {16, type == Type::c32 ? 16 : 32})
+                              : on_tensor_cores({rows, 16, rows / 8}, {rows / 8, 16}));
+  }
   for (int rows = power_of_two(b.rows, 8, is_double(type) ? 128 : 256); rows >= 8; rows /= 2) {
     // Up to 256 work-items. With only one strip, all but those that solve it are idle, so there are fewer.
     const int elements = std::max(rows * cols / 256, rows > 32 ? 4 : 8);
@@ -80,6 +107,12 @@ std::vector<Strategy> candidates(const Device& device, const View& b) {
         }
       }
     }
+    for (const int cols : {16, 32}) {
+      for (const int step : {16, 32}) {
+        for (const int item_rows : {16, 32})
+          list.push_back(on_tensor_cores({rows, cols, step}, {item_rows, cols}));
+      }
+    }
   }
   return list;
 }
@@ -91,11 +124,11 @@ TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b, boo
   // Upper triangles are cut from the far end, so runs of b stay aligned only if its rows are a multiple of
   // them.
   const int run = !device.cpu && b.rows % widest_run(b.type) == 0 ? widest_run(b.type) : 1;
-  TrisolveSpec spec{{}, form_of(a), form_of(b, run), multiplies};
+  TrisolveSpec spec{{}, form_of(a), form_of(b, run), multiplies, device.nvidia_architecture == 80};
   // The kernels read only on and below the diagonal, so a whole triangle needs no further test.
   spec.a.banded = std::max(a.lower, a.upper) < a.rows - 1;
   const auto objection_to = [&](const Strategy& strategy) {
-    return objection(device, {strategy, spec.a, spec.b, multiplies});
+    return objection(planner, {strategy, spec.a, spec.b, multiplies});
   };
   const auto best = [&](const Strategy* like) -> std::optional<Strategy> {
     const Pipeline pipeline = like != nullptr ? like->pipeline
