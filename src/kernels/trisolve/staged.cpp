@@ -98,11 +98,13 @@ class Solver {
                         const std::function<void(const Number&, const Value&, const Value&)>& visit) const {
     const bool by_cols = spec_.a.contiguous == Contiguous::cols;
     const int length = by_cols ? s_.tile_k : s_.tile_m;
+    // Intel's compiler gets a portable kernel with these conditions wrong.
+    const bool skips = by_cols && is_tensor();
     for (int index = 0; index < std::ssize(strip_in_flight_); ++index) {
       const int first = index * builder_.group_size();
       const Value along = builder_.item() % length + first % length;
       const Value line = builder_.item() / length + first / length;
-      builder_.when(by_cols ? start < (first + builder_.group_size()) / length : Value::truth(true),
+      builder_.when(skips ? start < (first + builder_.group_size()) / length : Value::truth(true),
                     [&] { visit(strip_in_flight_[index], by_cols ? line : along, by_cols ? along : line); });
     }
   }
