@@ -28,6 +28,8 @@ void poison_scratch() {
   }
 }
 
+bool checks_initialisation() { return variable("OCLGRIND_UNINITIALIZED").starts_with("1"); }
+
 struct Pose {
   const char* name;
   bool cpu;
@@ -56,7 +58,7 @@ class Kernels : public ::testing::TestWithParam<Pose> {
     static auto& kept = *new std::list<Job>;
     const Job& job = kept.emplace_back(random_() % 2 == 0 ? arguments : scattered(arguments, random_));
     // Oclgrind has its own eye for that, which this would blind.
-    if (!variable("OCLGRIND_UNINITIALIZED").starts_with("1")) poison_scratch();
+    if (!checks_initialisation()) poison_scratch();
     const Conditions posed = conditions(strategy);
     submit_adjusted(queue(), to_call(job.arguments()), {}, [&](Device& described, Policy& policy) {
       described.features = 0;
@@ -86,9 +88,12 @@ INSTANTIATE_TEST_SUITE_P(Reliability, Kernels,
                          [](const auto& test) { return test.param.name; });
 
 TEST_P(Kernels, EveryRoutine) {
+  // Oclgrind's check for uninitialised reads crashes on some products with double complex vectors.
+  const char* strategy = checks_initialisation() ? "staged tile=16x8x8 item=2x2 stages=2" : "";
   for (const RoutineInfo& routine : routines())
     check_call(
-        tiny(routine.routine, std::array{600, 50, 22}.at(static_cast<std::size_t>(routine.level() - 1))));
+        tiny(routine.routine, std::array{600, 50, 22}.at(static_cast<std::size_t>(routine.level() - 1))),
+        strategy);
 }
 
 TEST_P(Kernels, PlansOfSeveralSteps) {
