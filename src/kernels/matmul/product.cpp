@@ -7,13 +7,6 @@
 
 namespace kiln::matmul {
 
-int groups_in_registers(const Strategy& s, Type type) {
-  const int sharers = s.multiply == Multiply::tensor ? warp_size : 1;
-  const int sums = s.item_m * s.item_n * bytes_of(sum_type(s, type)) / 4 / sharers;
-  return std::max(
-      1, 65536 / (s.tile_m / s.item_m * (s.tile_n / s.item_n) * sharers * std::min(sums * 3 / 2 + 56, 255)));
-}
-
 int ProductSpec::tiles_per_group() const {
   return strategy.pipeline == Pipeline::direct || strategy.pipeline == Pipeline::image ? strategy.stages : 1;
 }

@@ -51,9 +51,6 @@ struct OutputSpec {
   bool prefetches = false;  // Needs feature_ptx.
 };
 
-/// How many of a strategy's groups, for factors of `type`, should fit the registers of a compute unit.
-int groups_in_registers(const Strategy& strategy, Type type);
-
 /// c = alpha a transpose(b) + beta c. With bf16x3 the factors are packed planes.
 struct ProductSpec {
   Strategy strategy;

@@ -6,6 +6,7 @@
 
 #include "plan/level3/route.hpp"
 #include "tile/copy.hpp"
+#include "tile/mma.hpp"
 
 namespace kiln {
 namespace {
@@ -27,6 +28,14 @@ constexpr double cached_bytes = 27e6;
 // What each launch adds on the device, and what it takes on the host.
 constexpr double launch_gap = 3;
 constexpr double launch_work = 6.6;
+
+/// How many of a strategy's groups, for factors of `type`, should fit the registers of a compute unit.
+int groups_in_registers(const Strategy& s, Type type) {
+  const int sharers = s.multiply == Multiply::tensor ? warp_size : 1;
+  const int items = s.tile_m / s.item_m * (s.tile_n / s.item_n) * sharers;
+  const int registers = std::min(sum_registers(s, sum_type(s, type), sharers) * 3 / 2 + 56, 255);
+  return std::max(1, 65536 / (items * registers));
+}
 
 double real(Index value) { return static_cast<double>(value); }
 double whole(double value) { return real(static_cast<Index>(value)); }
@@ -142,8 +151,7 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
   if (!hopper) {
     const double local_bytes = (s.tile_m + s.tile_n) * element_bytes * s.tile_k * s.stages;
     costs.resident = std::clamp(
-        whole(std::min(real(matmul::groups_in_registers(s, product_.a.type)), 225e3 / local_bytes)), 1.0,
-        32.0);
+        whole(std::min(real(groups_in_registers(s, product_.a.type)), 225e3 / local_bytes)), 1.0, 32.0);
   }
   // A large group keeps a compute unit busy by itself, but overlaps nothing with its output.
   const bool alone = hopper || (costs.resident == 1 && items >= 256);

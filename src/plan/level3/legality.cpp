@@ -10,11 +10,6 @@ namespace {
 /// With fewer products than this to round, plain arithmetic is more accurate than bfloat16 planes.
 constexpr Index shortest_bf16x3 = 256;
 
-/// The 32-bit registers that one work-item needs for its sums.
-int sum_registers(const Strategy& strategy, Type type, int sharers) {
-  return strategy.item_m * strategy.item_n * (bytes_of(type) / 4) / sharers;
-}
-
 std::string_view tensor_objection(const Device& device, const Product& product, const Strategy& s) {
   const Type sums_type = sum_type(s, product.a.type);
   const bool doubles = is_double(sums_type);

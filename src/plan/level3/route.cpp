@@ -173,7 +173,7 @@ Route::Route(const Planner& planner, const Product& product, const Strategy& str
           .b = b.form,
           .output = output_spec(product, output_run(planner.device(), strategy, product.type())),
           .type = product.type(),
-          .narrow_f64 = tensor && planner.device().nvidia_architecture < 90};
+          .narrow_f64 = tensor && has_narrow_f64(planner.device())};
   spec.strategy.split_k = 0;
   spec.both_ways = product.both_ways;
   if (spec.both_ways) spec.a.aligned = spec.b.aligned = std::min(spec.a.aligned, spec.b.aligned);

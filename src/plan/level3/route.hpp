@@ -56,6 +56,14 @@ inline constexpr Index padded_run = 16;
 Index packed_line(const Strategy& strategy, Index length);
 Index image_width(const Strategy& strategy, Index extent, matmul::ViewSlot factor);
 
+/// The 32-bit registers that one work-item needs for its sums.
+constexpr int sum_registers(const Strategy& strategy, Type type, int sharers) {
+  return strategy.item_m * strategy.item_n * (bytes_of(type) / 4) / sharers;
+}
+
+/// Before sm_90, FP64 tensor cores have only the small instruction.
+inline bool has_narrow_f64(const Device& device) { return device.nvidia_architecture < 90; }
+
 /// Why `strategy` cannot compute `product` on the planner's device, or nothing.
 std::string_view matmul_objection(const Planner& planner, const Product& product, const Strategy& strategy);
 

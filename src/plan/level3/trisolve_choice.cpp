@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "plan/level3/route.hpp"
+
 namespace kiln {
 namespace {
 
@@ -124,7 +126,7 @@ TrisolveSpec choose_trisolve(Planner& planner, const View& a, const View& b, boo
   // Upper triangles are cut from the far end, so runs of b stay aligned only if its rows are a multiple of
   // them.
   const int run = !device.cpu && b.rows % widest_run(b.type) == 0 ? widest_run(b.type) : 1;
-  TrisolveSpec spec{{}, form_of(a), form_of(b, run), multiplies, device.nvidia_architecture == 80};
+  TrisolveSpec spec{{}, form_of(a), form_of(b, run), multiplies, has_narrow_f64(device)};
   // The kernels read only on and below the diagonal, so a whole triangle needs no further test.
   spec.a.banded = std::max(a.lower, a.upper) < a.rows - 1;
   const auto objection_to = [&](const Strategy& strategy) {
