@@ -14,7 +14,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS kiln/*.cpp)
 add_executable(kiln_command ${sources})
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kiln_command PRIVATE kiln_check kiln_netlib CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(kiln_command PRIVATE kiln_check kiln_offload_core CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(kiln_command PRIVATE kiln)
 set(reproducer_files check/reference/problem.hpp check/reference/inputs.hpp check/reference/outputs.hpp
     check/reference/sampling.hpp ../src/runtime/retarget.hpp kiln/ktest/driver.hpp)

@@ -1,1 +1,1 @@
-target_link_libraries(${test} PRIVATE kiln_netlib)
+target_link_libraries(${test} PRIVATE kiln_offload_core)

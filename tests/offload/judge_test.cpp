@@ -1,4 +1,4 @@
-#include "netlib/judge.hpp"
+#include "offload/judge.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 
 #include "check/trial.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 Work product(Index m, Index n, Index k) { return Work(packed_tightly({.m = m, .n = n, .k = k})); }
@@ -49,4 +49,4 @@ TEST(Judge, ForgivesASlowFirstCallButNotASlowDevice) {
 }
 
 }  // namespace
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -1,16 +1,16 @@
 // Calls on host memory, with no host BLAS to fall back on.
-#include "netlib/pipeline.hpp"
+#include "offload/pipeline.hpp"
 
 #include "blas/call_text.hpp"
 #include "model/view.hpp"
-#include "netlib/signature.hpp"
+#include "offload/signature.hpp"
 #include "support/harness.hpp"
 #include "support/oracle.hpp"
 
 namespace kiln::test {
 namespace {
 
-using namespace netlib;
+using namespace offload;
 
 Link& link_with(Index device_bytes) {
   static Link& link = *new Link(inspect(queue()).device, 0);

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "netlib/settings.hpp"
+#include "offload/settings.hpp"
 #include "own_library.hpp"
 #include "runtime/settings.hpp"
 
@@ -54,7 +54,7 @@ int run_offloaded(std::span<char*> words) {
   }
   try {
     // A bad variable is better refused now than found inside the program.
-    netlib::read_settings();
+    offload::read_settings();
     preload(own_library("libkiln_offload.so"));
   } catch (const std::exception& error) {
     fmt::print(stderr, "kiln: {}\n", error.what());

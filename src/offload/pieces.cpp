@@ -1,4 +1,4 @@
-#include "netlib/pieces.hpp"
+#include "offload/pieces.hpp"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 #include "model/operation.hpp"
 #include "model/view.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 /// Large enough to keep a GPU busy, and small enough that little waits for the first and the last transfer.
@@ -120,4 +120,4 @@ void for_each_piece(const Call& call, Index device_bytes, const std::function<vo
   }
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -4,10 +4,10 @@
 #include <map>
 
 #include "model/device.hpp"
-#include "netlib/crew.hpp"
+#include "offload/crew.hpp"
 #include "runtime/opencl.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 /// A device buffer, or pinned host memory, which the bus can reach without the driver copying it.
 struct Block {
@@ -53,4 +53,4 @@ struct Link {
   Crew crew;
 };
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -1,11 +1,11 @@
-#include "netlib/judge.hpp"
+#include "offload/judge.hpp"
 
 #include <cmath>
 
 #include "blas/call_text.hpp"
-#include "netlib/host.hpp"
+#include "offload/host.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 constexpr double start_seconds = 0.25;
@@ -104,4 +104,4 @@ double measure_host_rate(Type type) {
   return best;
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -1,15 +1,15 @@
-#include "netlib/offloader.hpp"
+#include "offload/offloader.hpp"
 
 #include <fmt/core.h>
 #include <pthread.h>
 
 #include <cfenv>
 
-#include "netlib/host.hpp"
+#include "offload/host.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/log.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 std::atomic<Offloader*> current = nullptr;
@@ -90,4 +90,4 @@ double Offloader::run(const Call& call, std::vector<Packing>& delivered) {
   return seconds_for([&] { run_pipeline(*link_, call, delivered); });
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

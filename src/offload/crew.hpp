@@ -9,7 +9,7 @@
 
 #include "kiln/types.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 class Crew {
  public:
@@ -32,4 +32,4 @@ class Crew {
   std::vector<std::jthread> threads_;
 };
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -5,7 +5,7 @@
 
 #include "blas/routines.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 enum class Interface : std::uint8_t { fortran, cblas };
 
@@ -41,4 +41,4 @@ int read_arguments(const Signature& signature, Interface interface, const void* 
 
 inline Memory as_buffer(const void* host) { return static_cast<Memory>(const_cast<void*>(host)); }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

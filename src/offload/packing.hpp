@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "kiln/view.hpp"
-#include "netlib/crew.hpp"
+#include "offload/crew.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 /// The same for two views whose compact copies are the same, such as a matrix and its transpose.
 using Identity = std::tuple<Memory, Type, std::array<Index, 7>>;
@@ -33,4 +33,4 @@ class Packing {
   View compact_;
 };
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

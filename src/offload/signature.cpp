@@ -1,6 +1,6 @@
-#include "netlib/signature.hpp"
+#include "offload/signature.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 /// How each interface spells a flag's values, in the order of Kiln's enumerators.
@@ -124,4 +124,4 @@ int read_arguments(const Signature& signature, Interface interface, const void* 
   return 0;
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -4,11 +4,11 @@
 #include <limits>
 
 #include "model/view.hpp"
-#include "netlib/host.hpp"
-#include "netlib/offloader.hpp"
+#include "offload/host.hpp"
+#include "offload/offloader.hpp"
 #include "runtime/log.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 /// Null if the program has no other BLAS. A search visits every library, so only a new one warrants another.
@@ -90,4 +90,4 @@ void serve(Entry& entry, const void* const* addresses, void* result, const Repla
   }
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -1,11 +1,11 @@
-#include "netlib/settings.hpp"
+#include "offload/settings.hpp"
 
 #include <fmt/core.h>
 
 #include "kiln/error.hpp"
 #include "runtime/settings.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 Settings read_settings() {
   settings();
@@ -17,4 +17,4 @@ Settings read_settings() {
   return {*mode, megabytes("KILN_OFFLOAD_MB")};
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

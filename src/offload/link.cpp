@@ -1,4 +1,4 @@
-#include "netlib/link.hpp"
+#include "offload/link.hpp"
 
 #include <bit>
 #include <cstdlib>
@@ -6,7 +6,7 @@
 #include "runtime/devices.hpp"
 #include "runtime/settings.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 QueueHandle new_queue(cl_context context, cl_device_id id) {
@@ -78,4 +78,4 @@ Link::Link(cl_device_id id, Index bytes)
       on_device(context, nullptr),
       pinned(context, uploads) {}
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -3,9 +3,9 @@
 #include <fmt/os.h>
 
 #include "blas/call_text.hpp"
-#include "netlib/signature.hpp"
+#include "offload/signature.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 bool is_standard(Routine routine) {
@@ -66,7 +66,7 @@ std::string entry_point(const RoutineInfo& routine, Type type, Interface interfa
 
 void write_entry_points(const char* path) {
   auto file = fmt::output_file(path);
-  file.print("#include \"netlib/entry.hpp\"\n\nusing namespace kiln;\nusing namespace kiln::netlib;\n\n");
+  file.print("#include \"offload/entry.hpp\"\n\nusing namespace kiln;\nusing namespace kiln::offload;\n\n");
   for (const RoutineInfo& routine : routines()) {
     for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
       if (!is_standard(routine.routine) || !routine.takes(type)) continue;
@@ -77,9 +77,9 @@ void write_entry_points(const char* path) {
 }
 
 }  // namespace
-}  // namespace kiln::netlib
+}  // namespace kiln::offload
 
 int main(int count, char** arguments) {
   if (count != 2) return 2;
-  kiln::netlib::write_entry_points(arguments[1]);
+  kiln::offload::write_entry_points(arguments[1]);
 }

@@ -1,7 +1,7 @@
 // dsdot and sdsdot, the only standard routines that the table lacks: a dot of floats, summed in double.
-#include "netlib/entry.hpp"
+#include "offload/entry.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 constinit Entry dsdot{"dsdot_", Routine::dot, Type::f32, Interface::fortran, true};
@@ -41,4 +41,4 @@ KILN_API float cblas_sdsdot(Word n, float start, Pointer x, Word x_step, Pointer
 }
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

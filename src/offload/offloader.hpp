@@ -1,11 +1,11 @@
 // One process's use of its device.
 #pragma once
 
-#include "netlib/judge.hpp"
-#include "netlib/pipeline.hpp"
-#include "netlib/settings.hpp"
+#include "offload/judge.hpp"
+#include "offload/pipeline.hpp"
+#include "offload/settings.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 /// Safe to use from any thread. Calls take turns on the device.
 class Offloader {
@@ -38,4 +38,4 @@ class Offloader {
   std::optional<Link> link_;
 };
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

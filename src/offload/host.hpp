@@ -1,9 +1,9 @@
 // The program's own BLAS, and its error handlers.
 #pragma once
 
-#include "netlib/entry.hpp"
+#include "offload/entry.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 /// The definition of `symbol` that this library hides, even in a library that was opened privately, as
 /// Python's modules are. Null if there is none. Its library is kept loaded from then on.
@@ -26,4 +26,4 @@ bool is_driver_loaded();
 /// Tells xerbla_ or cblas_xerbla that the argument at `position` is illegal.
 void report_illegal(const Entry& entry, int position);
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -3,14 +3,14 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(generate|mixed_dot)\\.cpp$")
 
 # All but the entry points, for their generator, the kiln command and the tests too.
-add_library(kiln_netlib STATIC ${sources})
-target_include_directories(kiln_netlib PUBLIC ${PROJECT_SOURCE_DIR}/src/compat)
-target_link_libraries(kiln_netlib PUBLIC kiln_core ${CMAKE_DL_LIBS})
+add_library(kiln_offload_core STATIC ${sources})
+target_include_directories(kiln_offload_core PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(kiln_offload_core PUBLIC kiln_core ${CMAKE_DL_LIBS})
 
 add_executable(kiln_offload_generator generate.cpp)
 set_target_properties(kiln_offload_generator PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(kiln_offload_generator PRIVATE -O0)
-target_link_libraries(kiln_offload_generator PRIVATE kiln_netlib)
+target_link_libraries(kiln_offload_generator PRIVATE kiln_offload_core)
 
 # The generator is relinked whenever Kiln changes, but its output rarely does.
 add_custom_command(OUTPUT generated.cpp BYPRODUCTS entry_points.cpp DEPENDS kiln_offload_generator
@@ -27,4 +27,4 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(kiln_offload PROPERTIES EXPORT_NAME offload LINK_DEPENDS ${exports})
 target_link_options(kiln_offload PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined
                     LINKER:-z,nodelete)
-target_link_libraries(kiln_offload PRIVATE kiln_netlib)
+target_link_libraries(kiln_offload PRIVATE kiln_offload_core)

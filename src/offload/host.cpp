@@ -1,4 +1,4 @@
-#include "netlib/host.hpp"
+#include "offload/host.hpp"
 
 #include <dlfcn.h>
 #include <fmt/core.h>
@@ -16,7 +16,7 @@ extern "C" {
 KILN_API int RowMajorStrg = 0;
 
 KILN_API void xerbla_(const char* routine, const int* position, std::size_t length) {
-  if (void* hidden = kiln::netlib::find_hidden("xerbla_"))
+  if (void* hidden = kiln::offload::find_hidden("xerbla_"))
     return reinterpret_cast<decltype(&xerbla_)>(hidden)(routine, position, length);
   std::fprintf(stderr, "kiln: argument %d of %.*s is illegal\n", *position, static_cast<int>(length),
                routine);
@@ -28,13 +28,13 @@ KILN_API void cblas_xerbla(int position, const char* routine, const char* form, 
   va_start(values, form);
   std::vsnprintf(detail.data(), detail.size(), form, values);
   va_end(values);
-  if (void* hidden = kiln::netlib::find_hidden("cblas_xerbla"))
+  if (void* hidden = kiln::offload::find_hidden("cblas_xerbla"))
     return reinterpret_cast<decltype(&cblas_xerbla)>(hidden)(position, routine, "%s", detail.data());
   std::fprintf(stderr, "kiln: argument %d of %s is illegal\n%s", position, routine, detail.data());
 }
 }
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 thread_local bool inside_host = false;
@@ -120,4 +120,4 @@ void report_illegal(const Entry& entry, int position) {
   xerbla_(name.c_str(), &position, name.size());
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

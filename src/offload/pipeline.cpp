@@ -1,13 +1,13 @@
-#include "netlib/pipeline.hpp"
+#include "offload/pipeline.hpp"
 
 #include <deque>
 #include <list>
 
 #include "model/operation.hpp"
 #include "model/view.hpp"
-#include "netlib/pieces.hpp"
+#include "offload/pieces.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 constexpr std::size_t uploads_in_flight = 5;
@@ -182,4 +182,4 @@ void run_pipeline(Link& link, const Call& call, std::vector<Packing>& delivered)
   pipeline.finish();
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -1,10 +1,10 @@
-#include "netlib/packing.hpp"
+#include "offload/packing.hpp"
 
 #include <cstring>
 
 #include "model/view.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 namespace {
 
 constexpr Index bytes_for_each_part = Index{512} << 10;
@@ -66,4 +66,4 @@ void Packing::copy(Crew& crew, std::byte* compact, bool gathers) const {
   crew.run(parts, std::cref(copy_part));
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

@@ -5,7 +5,7 @@
 
 #include "kiln/types.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 enum class Mode : std::uint8_t { automatic, all, off };
 
@@ -17,4 +17,4 @@ struct Settings {
 /// Throws if one of these, or of the core's, has a value that makes no sense.
 Settings read_settings();
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

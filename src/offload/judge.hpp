@@ -8,7 +8,7 @@
 #include "blas/routines.hpp"
 #include "model/device.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 struct Work {
   explicit Work(const Arguments& arguments);
@@ -62,4 +62,4 @@ class Judge {
 /// Times a few products in the program's BLAS.
 double measure_host_rate(Type type);
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

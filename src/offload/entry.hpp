@@ -4,9 +4,9 @@
 #include <atomic>
 #include <functional>
 
-#include "netlib/signature.hpp"
+#include "offload/signature.hpp"
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 using Pointer = const void*;
 __extension__ using FloatComplex = float _Complex;
@@ -78,4 +78,4 @@ template <Entry& entry, class Result, class... Parameters>
   return Door<entry, Result, Parameters...>::ways[small].load(std::memory_order_relaxed)(arguments...);
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload

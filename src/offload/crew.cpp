@@ -1,9 +1,9 @@
-#include "netlib/crew.hpp"
+#include "offload/crew.hpp"
 
 #include <algorithm>
 #include <system_error>
 
-namespace kiln::netlib {
+namespace kiln::offload {
 
 Crew::~Crew() {
   const std::lock_guard lock(mutex_);
@@ -46,4 +46,4 @@ void Crew::run(Index parts, const std::function<void(Index)>& job) {
   finished_.wait(lock, [&] { return unfinished_ == 0; });
 }
 
-}  // namespace kiln::netlib
+}  // namespace kiln::offload
