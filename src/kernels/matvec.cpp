@@ -18,7 +18,7 @@ Position locate(Builder& builder, const MatvecSpec& spec) {
   const Value parts = builder.integer("parts", 1);
   // GPU groups that run together should read neighbouring memory, or have equal work in a triangle. A CPU
   // thread takes a long range of groups, so each range should have its share of every block.
-  const bool blocks_first = spec.walk.panels() || (spec.product == Product::by_rows && !spec.a.banded);
+  const bool blocks_first = spec.walk.panels() || (spec.kind == MatvecKind::by_rows && !spec.a.banded);
   const auto [first, rest] = split_number(builder, builder.group(), blocks_first ? blocks : parts,
                                           blocks_first ? "block" : "part", "rest");
   const auto [second, item] =
@@ -38,12 +38,12 @@ class Matvec {
         a_(builder, "a", 0, spec.a, false, at_.item),
         x_(builder, "x", 1, spec.x, false, at_.item),
         output_(builder, spec.output, at_.item, at_.part) {
-    if (is_mirrored(spec.product) && !spec.alone)
+    if (is_mirrored(spec.kind) && !spec.alone)
       column_sums_.emplace(builder, "column_sums", 3, Form{.type = type_}, true, at_.item);
     if (!spec.a.banded) return;
     // The longest blocks of a triangle start first.
     const Value last_longest =
-        spec.product == Product::by_columns ? a_.upper() > a_.lower() : a_.lower() > a_.upper();
+        spec.kind == MatvecKind::by_columns ? a_.upper() > a_.lower() : a_.lower() > a_.upper();
     at_.block =
         builder.let("block", choose(last_longest, builder.integer("blocks", 0) - 1 - at_.block, at_.block));
   }
@@ -128,7 +128,7 @@ class Matvec {
       Numbers above;
       for (int index = 0; index < count; ++index) above.push_back(x_.load(col + index, 0));
       const Numbers dots =
-          sweep(rows, col, count, is_mirrored(spec_.product), [&](const std::vector<Run>& runs) {
+          sweep(rows, col, count, is_mirrored(spec_.kind), [&](const std::vector<Run>& runs) {
             const Value row = runs.front().row - rows.begin;
             const Number sum = var(builder_, "sum", sums.load(row, runs.front().value.width()));
             for (const Run& run : runs) add_to(builder_, sum, run.times(above[run.across]));
@@ -181,9 +181,9 @@ class Matvec {
 
   /// The run as it counts towards the sum of its column.
   [[nodiscard]] Run mirror(const Run& run) const {
-    if (!is_mirrored(spec_.product)) return run;
+    if (!is_mirrored(spec_.kind)) return run;
     Run image = run.off_diagonal();
-    if (spec_.product == Product::hermitian) image.value = conj(image.value);
+    if (spec_.kind == MatvecKind::hermitian) image.value = conj(image.value);
     return image;
   }
 
@@ -252,7 +252,7 @@ class Matvec {
     const Numbers wide =
         zeroed_vars(builder_, "wide_sum", type_, wants_dots && walk_.run > 1 ? count : 0, walk_.run);
     sweep_columns(
-        a_, rows, col, count, walk_.run, is_mirrored(spec_.product), [&](const std::vector<Run>& runs) {
+        a_, rows, col, count, walk_.run, is_mirrored(spec_.kind), [&](const std::vector<Run>& runs) {
           if (visit) visit(runs);
           if (!wants_dots) return;
           const Number beside = x_.load(runs.front().row, 0, runs.front().value.width());
@@ -279,17 +279,17 @@ class Matvec {
 
 void generate(Builder& builder, const MatvecSpec& spec) {
   constexpr std::array names{"matvec_by_rows", "matvec_by_columns", "matvec_symmetric", "matvec_hermitian"};
-  start_walk(builder, names.at(static_cast<std::size_t>(spec.product)), spec.walk);
+  start_walk(builder, names.at(static_cast<std::size_t>(spec.kind)), spec.walk);
   const Matvec matvec(builder, spec);
-  if (spec.product == Product::by_columns)
+  if (spec.kind == MatvecKind::by_columns)
     return spec.walk.panels() ? matvec.panel_by_columns() : matvec.tiles_by_columns();
   return spec.walk.panels() ? matvec.panel_by_rows() : matvec.tiles_by_rows();
 }
 
-Index local_bytes(const Walk& walk, Product product, Type type) {
+Index local_bytes(const Walk& walk, MatvecKind kind, Type type) {
   if (walk.panels()) return 0;
-  return (product == Product::by_rows ? 0 : GroupSums::local_bytes(type, walk.cols(), walk.lanes)) +
-         (product == Product::by_columns ? 0 : GroupSums::local_bytes(type, walk.rows(), walk.teams));
+  return (kind == MatvecKind::by_rows ? 0 : GroupSums::local_bytes(type, walk.cols(), walk.lanes)) +
+         (kind == MatvecKind::by_columns ? 0 : GroupSums::local_bytes(type, walk.rows(), walk.teams));
 }
 
 }  // namespace kiln

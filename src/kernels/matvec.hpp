@@ -5,14 +5,14 @@
 
 namespace kiln {
 
-enum class Product : std::uint8_t {
+enum class MatvecKind : std::uint8_t {
   by_rows,     // a x: each column adds to the sums of its rows.
   by_columns,  // transpose(a) x: each column gives one sum. Takes any structure, a mirror too.
   symmetric,   // Both, from one triangle. The sums of its columns go to scratch.
   hermitian,
 };
 
-constexpr bool is_mirrored(Product product) { return product >= Product::symmetric; }
+constexpr bool is_mirrored(MatvecKind kind) { return kind >= MatvecKind::symmetric; }
 
 /// The output of a product: alpha sums + beta y.
 struct MatvecOutput {
@@ -26,7 +26,7 @@ struct MatvecOutput {
 /// and beta. The integers are the blocks, the parts, and a CPU's outputs in a block.
 struct MatvecSpec {
   Walk walk;
-  Product product = Product::by_rows;
+  MatvecKind kind = MatvecKind::by_rows;
   Form a;
   Form x;
   MatvecOutput output;
@@ -35,7 +35,7 @@ struct MatvecSpec {
   std::uint8_t unused = 0;
 };
 void generate(Builder& builder, const MatvecSpec& spec);
-Index local_bytes(const Walk& walk, Product product, Type type);
+Index local_bytes(const Walk& walk, MatvecKind kind, Type type);
 
 /// Adds up the parts of a product. The views are a, the parts, y and the column sums. The integers are the
 /// blocks of outputs, the outputs in one, and the rows in a block of the product.

@@ -16,7 +16,7 @@ constexpr Index cpu_thread_bytes = Index{1} << 19;
 
 /// A product as its kernel sees it.
 struct Problem {
-  Product product = Product::by_rows;
+  MatvecKind kind = MatvecKind::by_rows;
   View a;
   View x;
   Index outputs = 0;
@@ -33,7 +33,7 @@ Index diagonals(const View& a) { return std::min(a.lower, a.rows - 1) + std::min
 /// Each output walks its own row of `a`, whatever the strides and the structure.
 Problem as_dot_products(const View& a, const View& x, Index batch) {
   const Index width = a.outside == Outside::zero ? diagonals(a) : 2 * diagonals(a) - 1;
-  return {Product::by_columns, a.transposed(), x, a.rows, std::clamp<Index>(width, 1, a.cols), batch};
+  return {MatvecKind::by_columns, a.transposed(), x, a.rows, std::clamp<Index>(width, 1, a.cols), batch};
 }
 
 Problem problem_of(const Device& device, View a, const View& x, Index batch) {
@@ -46,15 +46,15 @@ Problem problem_of(const Device& device, View a, const View& x, Index batch) {
   const bool small = !device.cpu && a.rows * batch <= 1024;
   if (mirrored && (narrow || small)) return as_dot_products(mirror_image(a, hermitian), x, batch);
   if (narrow || lies_by_rows(a)) return as_dot_products(a, x, batch);
-  Problem problem{Product::by_rows, a, x, a.rows, std::clamp<Index>(diagonals(a), 1, a.cols), batch};
-  if (mirrored) problem.product = hermitian ? Product::hermitian : Product::symmetric;
+  Problem problem{MatvecKind::by_rows, a, x, a.rows, std::clamp<Index>(diagonals(a), 1, a.cols), batch};
+  if (mirrored) problem.kind = hermitian ? MatvecKind::hermitian : MatvecKind::symmetric;
   problem.a.outside = Outside::zero;
   return problem;
 }
 
 Strategy cpu_strategy(const Device& device, const Problem& problem) {
   const View& a = problem.a;
-  const bool by_columns = problem.product == Product::by_columns;
+  const bool by_columns = problem.kind == MatvecKind::by_columns;
   // In a band each column's sums start one element later, and wide vectors of them would all straddle cache
   // lines.
   const Index band_run = std::min<Index>(diagonals(a) / 2, cpu_run(device, a.type) / (by_columns ? 1 : 2));
@@ -143,12 +143,12 @@ Strategy gpu_by_columns(const Device& device, const Problem& problem, int run) {
 
 Strategy choose(Planner& planner, const Problem& problem) {
   const View& a = problem.a;
-  const bool by_columns = problem.product == Product::by_columns;
+  const bool by_columns = problem.kind == MatvecKind::by_columns;
   // The shape's ones tell the three kinds of product apart.
   const Shape shape{Family::matvec,
                     a.type,
                     by_columns ? 1 : problem.outputs,
-                    problem.product == Product::by_rows ? 1 : problem.outputs,
+                    problem.kind == MatvecKind::by_rows ? 1 : problem.outputs,
                     problem.terms,
                     problem.batch};
   const int run = aligned_run({&a, 1});
@@ -157,11 +157,11 @@ Strategy choose(Planner& planner, const Problem& problem) {
     return (by_columns ? gpu_by_columns : gpu_by_rows)(planner.device(), problem, run);
   };
   return choose_walk(planner, {shape, run, false, std::cref(preferred),
-                               [&](const Walk& walk) { return local_bytes(walk, problem.product, a.type); }});
+                               [&](const Walk& walk) { return local_bytes(walk, problem.kind, a.type); }});
 }
 
 Index outputs_in_block(const Device& device, const Problem& problem, const Strategy& strategy) {
-  if (problem.product == Product::by_columns) return strategy.tile_n;
+  if (problem.kind == MatvecKind::by_columns) return strategy.tile_n;
   if (strategy.pipeline != Pipeline::panels) return strategy.tile_m;
   // Panels are equally high, and shared evenly among the threads if that leaves them a page of each column.
   Index blocks = ceil_div(problem.outputs, strategy.tile_m);
@@ -175,20 +175,20 @@ Index outputs_in_block(const Device& device, const Problem& problem, const Strat
 /// Into how many parts each of `blocks` blocks of outputs splits its terms.
 Index wanted_parts(const Device& device, const Problem& problem, const Strategy& strategy, Index blocks,
                    bool sums_anyway) {
-  const Index step = problem.product == Product::by_columns ? strategy.tile_m : strategy.tile_n;
+  const Index step = problem.kind == MatvecKind::by_columns ? strategy.tile_m : strategy.tile_n;
   const Index groups = blocks * problem.batch;
   const Index units = device.compute_units;
   if (strategy.split_k != 0) return std::min<Index>(strategy.split_k, problem.terms);
   if (strategy.pipeline == Pipeline::panels) {
     // With few blocks, or unequal ones, each thread takes one part of them all.
-    const bool unequal = is_banded(problem.a) && !problem.is_band() && problem.product != Product::by_columns;
+    const bool unequal = is_banded(problem.a) && !problem.is_band() && problem.kind != MatvecKind::by_columns;
     if ((groups >= 8 * units || groups % units == 0) && (!unequal || problem.batch > 1)) return 1;
     return std::clamp<Index>(std::min(units, problem.bytes() / cpu_thread_bytes), 1, problem.terms);
   }
   const Index steps = ceil_div(problem.terms, step);
   const bool short_tiles =
-      problem.product == Product::by_rows && strategy.item_n == 8 && !is_banded(problem.a);
-  Index enough = problem.product == Product::by_rows ? 6 * units : 3 * units;
+      problem.kind == MatvecKind::by_rows && strategy.item_n == 8 && !is_banded(problem.a);
+  Index enough = problem.kind == MatvecKind::by_rows ? 6 * units : 3 * units;
   if (short_tiles) enough = problem.bytes() <= one_launch_bytes ? units / 2 : units * 2 / 3;
   const bool small = steps <= 8 || (steps <= 32 && problem.bytes() < one_launch_bytes / 8);
   if (!sums_anyway && (groups >= enough || small)) return 1;
@@ -228,7 +228,7 @@ bool try_product(Planner& planner, Problem problem, const Call& call, bool in_pl
   const View& y = call.operands[2];
   const Strategy strategy = choose(planner, problem);
   // The tests at the edges of a triangle need more registers than a roomy walk allows.
-  const Walk walk = is_banded(problem.a) && (problem.product != Product::by_rows || strategy.item_m > 1)
+  const Walk walk = is_banded(problem.a) && (problem.kind != MatvecKind::by_rows || strategy.item_m > 1)
                         ? walk_of(strategy)
                         : roomy_walk(planner.device(), strategy);
   const Index block_size = outputs_in_block(planner.device(), problem, strategy);
@@ -251,15 +251,15 @@ bool try_product(Planner& planner, Problem problem, const Call& call, bool in_pl
   if (parts == 0 && sums_anyway) return false;
   const bool direct = parts <= 1 && !sums_anyway;
   const View partial = direct ? View() : planner.scratch(type, problem.outputs, parts, problem.batch);
-  if (problem.product != Product::by_rows)
+  if (problem.kind != MatvecKind::by_rows)
     problem.x = contiguous_copy(planner, problem.x, problem.a).value_or(problem.x);
 
   const auto launch = [&](const View& target, const Scalar& alpha, const Scalar& beta) {
     const Form x =
-        problem.product == Product::by_rows ? strided_form(problem.x) : walked_form(problem.x, walk);
-    MatvecSpec spec{walk, problem.product, walked_form(problem.a, walk), x, output_of(target, alpha, beta),
+        problem.kind == MatvecKind::by_rows ? strided_form(problem.x) : walked_form(problem.x, walk);
+    MatvecSpec spec{walk, problem.kind, walked_form(problem.a, walk), x, output_of(target, alpha, beta),
                     alone};
-    if (walk.panels() && problem.product != Product::by_columns && target.row_stride == 1)
+    if (walk.panels() && problem.kind != MatvecKind::by_columns && target.row_stride == 1)
       spec.output.y.contiguous = Contiguous::rows;
     planner.launch(KernelSpec(spec), blocks * target.cols * problem.batch,
                    {problem.a, problem.x, target, column_sums}, {alpha, beta},
