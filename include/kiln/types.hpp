@@ -5,7 +5,13 @@
 #include <cstdint>
 #include <type_traits>
 
+#if !defined(_WIN32)
 #define KILN_API __attribute__((visibility("default")))
+#elif defined(KILN_EXPORTING)
+#define KILN_API __declspec(dllexport)
+#else
+#define KILN_API  // Without dllimport, the same declarations serve the DLL and the static library.
+#endif
 
 struct _cl_mem;
 

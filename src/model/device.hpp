@@ -26,6 +26,7 @@ struct Device {
   int compute_units = 1;
   int max_group = 256;    // Work-items.
   int vector_bytes = 16;  // The native SIMD width of a CPU.
+  int vector_registers = 16;
   Index local_bytes = 32768;
   Index memory_bytes = Index{1} << 30;
   Index max_buffer_bytes = Index{1} << 28;
