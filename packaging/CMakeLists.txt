@@ -20,7 +20,7 @@ add_library(Kiln::static ALIAS kiln_static)
 set_target_properties(kiln_static PROPERTIES OUTPUT_NAME kiln EXPORT_NAME static LINKER_LANGUAGE CXX)
 target_compile_features(kiln_static INTERFACE cxx_std_20)
 target_include_directories(kiln_static INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(kiln_static INTERFACE OpenCL::OpenCL $<LINK_ONLY:fmt::fmt> $<LINK_ONLY:Threads::Threads>)
+target_link_libraries(kiln_static INTERFACE OpenCL::OpenCL $<LINK_ONLY:Threads::Threads>)
 
 set(component COMPONENT kiln)
 set(headers INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})

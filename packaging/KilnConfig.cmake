@@ -5,7 +5,6 @@ include(${CMAKE_CURRENT_LIST_DIR}/KilnTargets.cmake)
 # Only the static library needs Kiln's own dependencies.
 foreach(kiln_component ${Kiln_FIND_COMPONENTS})
   if(kiln_component STREQUAL "static")
-    find_dependency(fmt)
     find_dependency(Threads)
     include(${CMAKE_CURRENT_LIST_DIR}/KilnStaticTargets.cmake)
   elseif(NOT TARGET Kiln::${kiln_component} AND Kiln_FIND_REQUIRED_${kiln_component})
