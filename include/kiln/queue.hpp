@@ -1,11 +1,6 @@
 // Queues, events, and the function that every routine ends in.
 #pragma once
 
-#ifndef CL_TARGET_OPENCL_VERSION
-#define CL_TARGET_OPENCL_VERSION 120
-#endif
-#include <CL/cl.h>
-
 #include <memory>
 #include <string>
 #include <utility>
@@ -13,6 +8,7 @@
 
 #include "kiln/call.hpp"
 #include "kiln/error.hpp"
+#include "kiln/opencl.hpp"
 
 namespace kiln {
 
