@@ -23,7 +23,7 @@ struct Problem {
   Index terms = 0;  // The most that one output has.
   Index batch = 1;
 
-  [[nodiscard]] bool mirrored() const { return is_mirrored(product); }
+  [[nodiscard]] bool mirrored() const { return is_mirrored(kind); }
   [[nodiscard]] bool is_band() const { return terms < std::max(a.rows, a.cols) && is_banded(a); }
   [[nodiscard]] Index bytes() const { return outputs * terms * batch * bytes_of(a.type); }
 };
