@@ -56,7 +56,7 @@ std::string read_text(const std::filesystem::path& path, Index limit) {
 
 std::string read_own_file(const std::filesystem::path& path, Index limit) {
   const File file = open_to_read(path, O_NOFOLLOW | O_NONBLOCK);
-  struct stat status {};
+  struct stat status{};
   if (fstat(fileno(file.get()), &status) != 0 || !S_ISREG(status.st_mode) || status.st_uid != geteuid() ||
       (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
     fail(path, "someone else may have written the file");

@@ -1,5 +1,5 @@
 # A user's project. .ci/packages builds it against each kind of installed copy.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(Consumer CXX)
 
 set(library Kiln::kiln)

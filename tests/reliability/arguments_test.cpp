@@ -86,8 +86,7 @@ TEST_P(BadArguments, EveryOperandOfEveryRoutineOneElementShort) {
 }
 
 TEST_P(BadArguments, UnknownFlagsAndOverflowingArithmetic) {
-  expect_refusal(
-      gemm_, [](Arguments& a) { a.layout = Layout{7}; }, Fault::value, CL_INVALID_VALUE);
+  expect_refusal(gemm_, [](Arguments& a) { a.layout = Layout{7}; }, Fault::value, CL_INVALID_VALUE);
   for (const Index huge : {power(32), power(61), power(62), most}) {
     expect_refusal(
         gemm_, [&](Arguments& a) { a.operands[0].offset = huge; }, Fault::buffer_size,
@@ -98,10 +97,8 @@ TEST_P(BadArguments, UnknownFlagsAndOverflowingArithmetic) {
   }
   expect_refusal(
       gemm_, [](Arguments& a) { a.operands[1].offset = -1; }, Fault::buffer_size, clblasInsufficientMemMatB);
-  expect_refusal(
-      gemm_, [](Arguments& a) { a.n = most; }, Fault::dimension, clblasInvalidDim);
-  expect_refusal(
-      gemm_, [](Arguments& a) { a.k = -1; }, Fault::dimension, clblasInvalidDim);
+  expect_refusal(gemm_, [](Arguments& a) { a.n = most; }, Fault::dimension, clblasInvalidDim);
+  expect_refusal(gemm_, [](Arguments& a) { a.k = -1; }, Fault::dimension, clblasInvalidDim);
   // 2^34 steps of 2^30 elements come to zero in 64 bits.
   for (const Index increment : {power(30), -power(30)}) {
     const Spoil wrap = [&](Arguments& a) { a.n = power(34) + 1, a.operands[0].step = increment; };

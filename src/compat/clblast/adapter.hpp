@@ -70,8 +70,7 @@ int status_of(const Error& error);
 /// Runs `work`, and returns what it throws as a status.
 template <class Work>
 int attempt(const Work& work) noexcept {
-  return guarded(
-      work, [](const Error& error) { return status_of(error); }, CLBlastUnexpectedError);
+  return guarded(work, [](const Error& error) { return status_of(error); }, CLBlastUnexpectedError);
 }
 
 inline cl_command_queue queue_at(const cl_command_queue* queue) {

@@ -61,7 +61,7 @@ std::vector<Request> siblings_of(const Request& request, bool exact, Index large
     for (Placement& at : shifted.arguments.operands) ++at.offset;
     return {shifted};
   }
-  const auto scaled = [&](Transposition Arguments::*flag, auto scale) {
+  const auto scaled = [&](Transposition Arguments::* flag, auto scale) {
     Request other = request;
     if (arguments.routine == Routine::gemm) other.arguments.*flag = Transposition::transpose;
     return resized(other, {scale(arguments.m), scale(arguments.n), scale(arguments.k)});
