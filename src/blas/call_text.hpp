@@ -4,6 +4,7 @@
 #include <string>
 
 #include "blas/routines.hpp"
+#include "runtime/settings.hpp"
 
 namespace kiln {
 
@@ -12,6 +13,16 @@ inline constexpr std::array<std::string_view, 2> side_names{"left", "right"};
 inline constexpr std::array<std::string_view, 2> triangle_names{"lower", "upper"};
 inline constexpr std::array<std::string_view, 4> transposition_names{"n", "t", "c", "conj"};
 inline constexpr std::array<std::string_view, 2> diagonal_names{"nonunit", "unit"};
+
+/// The flag that `word` names in either case: in full, or by its first letter as in BLAS.
+template <class Enum, std::size_t count>
+std::optional<Enum> find_flag(const std::array<std::string_view, count>& names, std::string_view word) {
+  const std::string lower = lower_case(word);
+  for (const std::string_view name : names) {
+    if (lower == name || lower == name.substr(0, 1)) return find_name<Enum>(names, name);
+  }
+  return std::nullopt;
+}
 
 constexpr char precision_letter(Type type) {
   return std::string_view("sdczhb").at(static_cast<std::size_t>(type));

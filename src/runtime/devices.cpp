@@ -1,15 +1,26 @@
 #include "runtime/devices.hpp"
 
-#include <CL/cl_ext.h>
 #include <fmt/core.h>
 
-#include <cctype>
 #include <tuple>
 
 #include "runtime/settings.hpp"
 
 namespace kiln {
 namespace {
+
+// From cl_nv_device_attribute_query, which Apple's headers lack.
+constexpr cl_device_info nvidia_major_version = 0x4000;
+constexpr cl_device_info nvidia_minor_version = 0x4001;
+
+/// OpenCL has no query for this, but a CPU device is the processor that this code runs on.
+int cpu_vector_registers([[maybe_unused]] int vector_bytes) {
+#ifdef __aarch64__
+  return 32;
+#else
+  return vector_bytes == 64 ? 32 : 16;
+#endif
+}
 
 template <class T>
 T property(cl_device_id id, cl_device_info name) {
@@ -18,11 +29,6 @@ T property(cl_device_id id, cl_device_info name) {
 
 bool has_type(cl_device_id id, cl_device_type type) {
   return (property<cl_device_type>(id, CL_DEVICE_TYPE) & type) != 0;
-}
-
-std::string lower_case(std::string text) {
-  for (char& letter : text) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return text;
 }
 
 /// GPUs first, and among them those with memory of their own.
@@ -43,9 +49,8 @@ bool matches(cl_device_id id, std::size_t number, const std::string& wanted) {
 }
 
 void add_nvidia_features(cl_device_id id, Device& device) {
-  const int architecture =
-      static_cast<int>(10 * property<cl_uint>(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
-                       property<cl_uint>(id, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV));
+  const int architecture = static_cast<int>(10 * property<cl_uint>(id, nvidia_major_version) +
+                                            property<cl_uint>(id, nvidia_minor_version));
   device.nvidia_architecture = architecture;
   if (architecture >= 70) device.features |= feature_ptx;
   if (architecture < 80) return;
@@ -83,8 +88,7 @@ cl_device_id select_device(std::string_view wanted) {
   for (std::size_t number = 0; number < devices.size(); ++number) {
     cl_device_id id = devices[number];
     known += fmt::format("\n  {}: {}", number, query_text(clGetDeviceInfo, id, CL_DEVICE_NAME));
-    if (matches(id, number, lower_case(std::string(wanted))) && (best == nullptr || rank(id) > rank(best)))
-      best = id;
+    if (matches(id, number, lower_case(wanted)) && (best == nullptr || rank(id) > rank(best))) best = id;
   }
   if (best != nullptr) return best;
   throw Error(Fault::value,
@@ -112,6 +116,7 @@ Device describe_device(cl_device_id id) {
       std::min({size(CL_DEVICE_MAX_WORK_GROUP_SIZE), static_cast<Index>(item_limits[0]), Index{1024}}));
   device.vector_bytes =
       std::clamp(4 * static_cast<int>(property<cl_uint>(id, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT)), 16, 64);
+  if (device.cpu) device.vector_registers = cpu_vector_registers(device.vector_bytes);
   device.local_bytes = bytes(CL_DEVICE_LOCAL_MEM_SIZE);
   device.memory_bytes = bytes(CL_DEVICE_GLOBAL_MEM_SIZE);
   device.max_buffer_bytes = bytes(CL_DEVICE_MAX_MEM_ALLOC_SIZE);

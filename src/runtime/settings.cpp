@@ -22,6 +22,14 @@ std::optional<Index> megabytes(const char* name) {
   throw Error(Fault::value, fmt::format("{} is '{}', which is not a whole number of MiB", name, text));
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
 namespace {
 
 /// The path in variable `name`, or else `leaf` in one of the user's XDG folders.

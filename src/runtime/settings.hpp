@@ -27,4 +27,7 @@ const Settings& settings();
 std::string_view variable(const char* name);
 std::optional<Index> megabytes(const char* name);
 
+/// For names that a user may type in either case. It changes only A to Z, whatever the locale.
+std::string lower_case(std::string_view text);
+
 }  // namespace kiln
