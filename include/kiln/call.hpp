@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "kiln/view.hpp"
 
@@ -50,7 +51,8 @@ struct Scalar {
   Memory buffer = nullptr;
   Index offset = 0;
   bool in_buffer = false;
-  bool listed = false;  // Set inside plans: item t's scalar lies at offset + t in the plan's constants.
+  bool listed = false;       // Set inside plans: item t's scalar lies at offset + t in the plan's constants.
+  Home home = Home::caller;  // Likewise.
 
   Scalar(double real = 0) : value(real) {}
   Scalar(std::complex<double> number) : value(number) {}
@@ -71,12 +73,22 @@ struct BatchLists {
 
 enum class Activation : std::uint8_t { none, relu, gelu, custom };
 
+struct ActivationStep {
+  Activation activation = Activation::none;
+  std::string_view expression{};
+};
+
 /// Applied to each element of a product before it is stored: activation(alpha a b + beta c + bias).
 struct Epilogue {
+  static constexpr std::size_t most_biases = 8;
+  static constexpr std::size_t most_activations = 8;
+
   View bias;  // The size of c, usually with one stride of zero. No buffer means no bias.
   Activation activation = Activation::none;
   /// For `custom`: an OpenCL C expression in `x`, the value so far, and `row` and `col`, its position.
   std::string_view expression;
+  std::vector<View> more_biases{};                 // Added after `bias`.
+  std::vector<ActivationStep> more_activations{};  // Applied in order after `activation`.
 };
 
 /// The geometry of im2col, col2im and convgemm. Pairs are height, then width.
@@ -108,6 +120,7 @@ struct Call {
   Convolution convolution{};
   Index index_base = 0;  // What amax and its relatives call the first element. An empty vector gives 0.
   Names names{};
+  std::uint32_t overwritten = 0;  // Kiln sets a bit for each input that an output overlaps.
 };
 
 /// How single-precision products may be computed.

@@ -11,32 +11,39 @@ inline bool is_left(Side side) {
   return side == Side::left;
 }
 
-/// What gemm does to each element of a real product before storing it.
+/// What gemm does to each element of a real product before storing it. It adds all the biases, and then
+/// applies the activations in the order given.
 template <class T>
 struct Fused {
   Epilogue epilogue{};
 
   /// Adds bias[i] to row i.
-  Fused& row_bias(const Vector<T>& bias) {
-    epilogue.bias = bias.view();
-    epilogue.bias.cols = View::unbounded;
-    epilogue.bias.col_stride = 0;
-    return *this;
-  }
+  Fused& row_bias(const Vector<T>& bias) { return add(repeated(bias)); }
   /// Adds bias[j] to column j.
-  Fused& column_bias(const Vector<T>& bias) {
-    epilogue.bias = row_bias(bias).epilogue.bias.transposed();
-    return *this;
-  }
+  Fused& column_bias(const Vector<T>& bias) { return add(repeated(bias).transposed()); }
   Fused& relu() { return then(Activation::relu, {}); }
   Fused& gelu() { return then(Activation::gelu, {}); }
   /// An OpenCL C expression in `x`, `row` and `col`. The text must outlive the call to gemm.
   Fused& apply(std::string_view expression) { return then(Activation::custom, expression); }
 
  private:
+  static View repeated(const Vector<T>& column) {
+    View view = column.view();
+    view.cols = View::unbounded;
+    view.col_stride = 0;
+    return view;
+  }
+  Fused& add(const View& bias) {
+    (epilogue.bias == View() ? epilogue.bias : epilogue.more_biases.emplace_back()) = bias;
+    return *this;
+  }
   Fused& then(Activation activation, std::string_view expression) {
-    epilogue.activation = activation;
-    epilogue.expression = expression;
+    if (epilogue.activation == Activation::none) {
+      epilogue.activation = activation;
+      epilogue.expression = expression;
+    } else {
+      epilogue.more_activations.push_back({activation, expression});
+    }
     return *this;
   }
 };

@@ -53,16 +53,29 @@ class KILN_API Event : public Handle<cl_event, clRetainEvent, clReleaseEvent> {
  public:
   using Handle::Handle;
   Event(Handle handle) : Handle(std::move(handle)) {}
+  /// For work that starts with that of `first` and ends with that of `last`. `first` may be empty.
+  Event(Event first, Handle last)
+      : Handle(std::move(last)), first_(std::move(first.first_ != nullptr ? first.first_ : first)) {}
+
   void wait() const;
+  /// Waits, and gives the device's time from the start of the call's first launch to the end of its last.
+  /// Throws unless the call's queue has profiling on.
+  [[nodiscard]] double seconds() const;
+
+ private:
+  Handle first_;  // Empty if there is one launch, or no profiling.
 };
+
+enum class Profiling : std::uint8_t { off, on };
 
 /// An in-order queue in a context of its own. Routines take any cl_command_queue; this is a convenience.
 class KILN_API Queue : public QueueHandle {
  public:
   /// `device` is "gpu", "cpu", a number from `kiln devices`, or part of a device's name. If it is empty,
   /// KILN_DEVICE decides, and without that the best GPU, else the CPU. Throws if nothing matches.
-  explicit Queue(std::string_view device = {});
-  explicit Queue(cl_device_id device);
+  explicit Queue(std::string_view device = {}, Profiling profiling = Profiling::off);
+  explicit Queue(cl_device_id device, Profiling profiling = Profiling::off);
+  explicit Queue(Profiling profiling) : Queue(std::string_view(), profiling) {}
 
   [[nodiscard]] std::string device_name() const;
   void finish() const;

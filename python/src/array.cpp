@@ -87,9 +87,24 @@ std::optional<Type> type_of_dtype(nb::handle dtype) {
 
 std::string_view dtype_name(Type type) { return dtype_names.at(static_cast<std::size_t>(type)); }
 
+void refuse_masked(std::string_view name, nb::handle object) {
+  if (PyFloat_Check(object.ptr()) || PyLong_Check(object.ptr())) return;
+  if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr())) {
+    for (const nb::handle element : object) refuse_masked(name, element);
+    return;
+  }
+  const nb::handle module = PyDict_GetItemString(PyImport_GetModuleDict(), "numpy.ma");
+  if (!module || !nb::cast<bool>(nb::bool_(attribute<"is_masked">(module)(object)))) return;
+  throw nb::type_error(
+      fmt::format("{} has masked elements, which BLAS cannot skip; use filled() or compressed()", name)
+          .c_str());
+}
+
 void adopt(Array& array, nb::handle object) {
   array.on_host = !is_device_array(object);
   array.object = array.on_host ? numpy().attr("asanyarray")(object) : nb::borrow(object);
+  if (array.on_host) refuse_masked(array.name, object);
+  if (array.on_host && !array.object.is(object)) refuse_masked(array.name, array.object);
   array.fresh = !array.object.is(object);
   read_axes(array, attribute<"shape">(array.object), array.shape);
 }
@@ -128,15 +143,13 @@ void fetch(const Array& array, cl_command_queue queue) {
   if (data != data_of(array.object)) numpy().attr("copyto")(array.object, array.staged);
 }
 
-ByteRange bytes_spanned(const Array& array) {
-  Index first = array.offset;
-  Index last = first;
-  for (std::size_t axis = 0; axis < array.shape.size(); ++axis) {
-    if (array.shape[axis] == 0) return {};
-    const Index reach = (array.shape[axis] - 1) * array.strides[axis];
-    (reach < 0 ? first : last) += reach;
-  }
-  return {first * bytes_of(array.type), (last + 1) * bytes_of(array.type)};
+Grid host_bytes(const Array& array) {
+  Axes strides;
+  read_axes(array, attribute<"strides">(array.object), strides);
+  Grid grid{untagged_address(data_of(array.object)), nb::cast<Index>(attribute<"itemsize">(array.object))};
+  for (std::size_t axis = 0; axis < strides.size(); ++axis)
+    grid.axes.push_back({array.shape[axis], strides[axis]});
+  return grid;
 }
 
 }  // namespace kiln::python

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "kiln/queue.hpp"
-#include "model/types.hpp"
+#include "model/overlap.hpp"
 
 namespace kiln::python {
 
@@ -43,7 +43,7 @@ struct Array {
   Axes strides;
   Memory buffer = nullptr;
   Index offset = 0;
-  MemoryHandle copy;  // Holds a host array, or an input that an output would overwrite.
+  MemoryHandle copy;  // Holds a host array.
   nb::object staged;  // A host array's contiguous stand-in.
 };
 
@@ -76,6 +76,9 @@ std::string text_of(nb::handle object);
 std::optional<Type> type_of_dtype(nb::handle dtype);
 std::string_view dtype_name(Type type);
 
+/// Throws if `object` is a masked array that hides an element, or is a sequence that holds one.
+void refuse_masked(std::string_view name, nb::handle object);
+
 /// Wraps what the caller passed, and reads its shape.
 void adopt(Array& array, nb::handle object);
 /// Fills in where the array lies on the device. A host array is converted to its `type` and copied there.
@@ -83,11 +86,7 @@ void place(Array& array, cl_command_queue queue, bool with_contents);
 /// Waits for the queue, and copies a host output back.
 void fetch(const Array& array, cl_command_queue queue);
 
-struct ByteRange {
-  Index begin = 0;
-  Index end = 0;
-};
-/// The part of its buffer that a placed array's elements lie in.
-ByteRange bytes_spanned(const Array& array);
+/// Where a NumPy array's elements lie in the host's memory.
+Grid host_bytes(const Array& array);
 
 }  // namespace kiln::python

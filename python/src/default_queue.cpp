@@ -16,11 +16,11 @@ void refuse_after_fork() {
               "OpenCL does not survive a fork; start this process with multiprocessing's 'spawn' method");
 }
 
-Queue open(std::string_view device) {
+Queue open(std::string_view device, Profiling profiling) {
   refuse_after_fork();
   owner = getpid();
   const nanobind::gil_scoped_release unlocked;
-  return Queue(device);
+  return Queue(device, profiling);
 }
 
 }  // namespace
@@ -28,14 +28,14 @@ Queue open(std::string_view device) {
 Queue default_queue() {
   refuse_after_fork();
   if (chosen == nullptr) {
-    const Queue queue = open({});
+    const Queue queue = open({}, Profiling::off);
     if (chosen == nullptr) chosen = new Queue(queue);
   }
   return *chosen;
 }
 
-void set_default_device(std::string_view device) {
-  auto* queue = new Queue(open(device));
+void set_default_device(std::string_view device, Profiling profiling) {
+  auto* queue = new Queue(open(device, profiling));
   delete std::exchange(chosen, queue);
 }
 

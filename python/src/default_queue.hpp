@@ -7,6 +7,6 @@ namespace kiln::python {
 
 Queue default_queue();
 /// Takes what Queue's constructor does.
-void set_default_device(std::string_view device);
+void set_default_device(std::string_view device, Profiling profiling);
 
 }  // namespace kiln::python

@@ -3,7 +3,8 @@
 #include <nanobind/stl/string.h>
 
 #include "default_queue.hpp"
-#include "request.hpp"
+#include "events.hpp"
+#include "runtime/opencl.hpp"
 
 namespace kiln::python {
 namespace {
@@ -88,11 +89,9 @@ void translate(const std::exception_ptr& thrown, void* device_error) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const bool shortage = error.status() == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-                          error.status() == CL_INVALID_BUFFER_SIZE || error.status() == CL_OUT_OF_HOST_MEMORY;
     const bool on_device = error.fault() >= Fault::unsupported || error.status() == CL_DEVICE_NOT_FOUND;
     PyObject* kind = on_device ? static_cast<PyObject*>(device_error) : PyExc_ValueError;
-    PyErr_SetString(shortage ? PyExc_MemoryError : kind, error.what());
+    PyErr_SetString(is_shortage(error.status()) ? PyExc_MemoryError : kind, error.what());
   }
 }
 
@@ -102,6 +101,12 @@ void define(nb::module_& module) {
       PyExc_RuntimeError, nullptr);
   module.attr("DeviceError") = device_error;
   nb::register_exception_translator(translate, device_error.ptr());
+
+  nb::class_<Event>(module, "Event", "The device's work for one call.")
+      .def("seconds", &Event::seconds, nb::call_guard<nb::gil_scoped_release>(),
+           "Waits, and gives the time from the start of the call's first launch to the end of its last.");
+  module.def("last_event", last_event,
+             "The event of this thread's latest call, whose queue must have profiling on.");
 
   for (const RoutineInfo& routine : routines()) {
     const auto function = [which = routine.routine](const nb::args& positional, const nb::kwargs& named) {
@@ -123,7 +128,11 @@ void define(nb::module_& module) {
       "default_device", [] { return default_queue().device_name(); },
       "The name of the device that calls on NumPy arrays use.");
   module.def(
-      "set_default_device", [](const std::string& device) { set_default_device(device); }, "device"_a,
+      "set_default_device",
+      [](const std::string& device, bool profiling) {
+        set_default_device(device, profiling ? Profiling::on : Profiling::off);
+      },
+      "device"_a = "", nb::kw_only(), "profiling"_a = false,
       "Takes 'gpu', 'cpu', a number from `kiln devices`, or part of a device's name.");
   module.def("release_resources", release_resources, nb::call_guard<nb::gil_scoped_release>(),
              "Drops the compiled kernels and scratch memory held for every context.");

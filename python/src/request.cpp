@@ -67,6 +67,7 @@ void read_keyword(Request& request, const Keyword& keyword, nb::handle value) {
   }
   const Py_complex number = PyComplex_AsCComplex(value.ptr());
   if (PyErr_Occurred() != nullptr) refuse("a number");
+  refuse_masked(keyword.name, value);
   (keyword.parameter == takes_alpha ? arguments.alpha : arguments.beta) =
       std::complex(number.real, number.imag);
 }

@@ -1,20 +1,15 @@
-// Queues, outputs and events around a call.
+// Queues and outputs around a call.
 #include <fmt/core.h>
 
+#include "blas/repeat.hpp"
 #include "default_queue.hpp"
-#include "runtime/opencl.hpp"
+#include "events.hpp"
 #include "shapes.hpp"
 
 namespace kiln::python {
 namespace {
 
 using namespace nb::literals;
-
-nb::handle event_type() {
-  static nb::handle type;
-  if (!type) type = attribute<"Event">(pyopencl()).release();
-  return type;
-}
 
 const Array* first_on_device(Request& request) {
   for (const Array& array : request.operands()) {
@@ -50,6 +45,15 @@ void check_host_output(Request& request, std::size_t index) {
     request.refuse_type(fmt::format("{} is an output, so it must be a NumPy or pyopencl array", array.name));
   if (!nb::cast<bool>(array.object.attr("flags").attr("writeable")))
     request.refuse_value(fmt::format("{} is an output, but is read-only", array.name));
+  // The device sees each NumPy array in a buffer of its own.
+  const Grid bytes = host_bytes(array);
+  if (overlaps_itself(bytes))
+    request.refuse_value(fmt::format("{} has output elements that overlap", array.name));
+  for (std::size_t earlier = 0; earlier < index; ++earlier) {
+    const Array& other = request.arrays.at(earlier);
+    if (other.object && other.on_host && request.writes(earlier) && overlap(bytes, host_bytes(other)))
+      request.refuse_value(fmt::format("{} overlaps {}, and both are outputs", array.name, other.name));
+  }
 }
 
 /// Returns whether it holds zeros, which it must if the routine writes only part of it.
@@ -69,80 +73,12 @@ bool make_output(Request& request, std::size_t index, nb::handle queue) {
   return partial;
 }
 
-/// Holds a reference to each event, since other threads may drop theirs while the GIL is released.
-struct Waits {
-  void add(Event event) {
-    if (std::find(options.wait.begin(), options.wait.end(), event.get()) != options.wait.end()) return;
-    options.wait.push_back(held.emplace_back(std::move(event)));
-  }
-  void add_all(const Request& request, nb::handle events) {
-    for (const nb::handle event : events) {
-      if (!nb::isinstance(event, event_type())) request.refuse_type("wait_for must hold pyopencl events");
-      add(Event::share(handle_of<cl_event>(event)));
-    }
-  }
-
-  Options options;
-  std::vector<Event> held;
-};
-
-bool overlaps_an_output(Request& request, const Array& input) {
-  for (std::size_t index = 0; index < request.operands().size(); ++index) {
-    const Array& output = request.arrays[index];
-    if (!request.writes(index) || output.buffer != input.buffer) continue;
-    const ByteRange read = bytes_spanned(input);
-    const ByteRange written = bytes_spanned(output);
-    if (std::max(read.begin, written.begin) < std::min(read.end, written.end)) return true;
-  }
-  return false;
-}
-
-/// As in NumPy, an output may overlap an input: the input is read from a copy.
-void protect_inputs(Request& request, cl_command_queue queue, Waits& waits) {
-  for (std::size_t index = 0; index < request.operands().size(); ++index) {
-    Array& array = request.arrays[index];
-    if (request.writes(index) || !overlaps_an_output(request, array)) continue;
-    const auto [begin, end] = bytes_spanned(array);
-    array.copy = create_buffer(inspect(queue).context, end - begin);
-    const std::vector<cl_event>& after = waits.options.wait;
-    cl_event copied = nullptr;
-    check(clEnqueueCopyBuffer(queue, array.buffer, array.copy, static_cast<std::size_t>(begin), 0,
-                              static_cast<std::size_t>(end - begin), static_cast<cl_uint>(after.size()),
-                              after.empty() ? nullptr : after.data(), &copied),
-          "copying an input that the output overlaps");
-    waits.add(Event(copied));
-    array.buffer = array.copy;
-    array.offset -= begin / bytes_of(array.type);
-  }
-}
-
-/// Array.add_event would block once a dozen events gather. This call's event stands for those that it
-/// waited for. Other kinds of event stay, because they keep something alive.
-void record_event(const Array& array, nb::handle event, const nb::list& waited) {
-  auto events = nb::cast<nb::list>(attribute<"events">(array.object));
-  for (const nb::handle old : waited) {
-    if (!old.type().is(event_type())) continue;
-    for (std::size_t at = events.size(); at-- > 0;) {
-      if (old.is(events[at])) PySequence_DelItem(events.ptr(), static_cast<Py_ssize_t>(at));
-    }
-  }
-  events.append(event);
-}
-
-nb::object collect_outputs(Request& request, cl_command_queue queue, const Event& done,
-                           const nb::list& waited) {
-  nb::object event;
+nb::object collect_outputs(Request& request, cl_command_queue queue) {
   nb::list outputs;
   for (std::size_t index = 0; index < request.operands().size(); ++index) {
     const Array& array = request.arrays[index];
     if (!request.writes(index)) continue;
-    if (array.on_host) {
-      fetch(array, queue);
-    } else {
-      if (!event)
-        event = attribute<"from_int_ptr">(event_type())(reinterpret_cast<std::intptr_t>(done.get()));
-      record_event(array, event, waited);
-    }
+    if (array.on_host) fetch(array, queue);
     const bool scalar = array.on_host && array.fresh && array.shape.size() == 0;
     outputs.append(scalar ? nb::object(array.object[nb::tuple()]) : array.object);
   }
@@ -163,25 +99,15 @@ nb::object run(Request& request) {
   for (std::size_t index = 0; index < arrays.size(); ++index)
     place(arrays[index], queue, arrays[index].object || make_output(request, index, python_queue));
 
-  nb::list waited;
-  for (const Array& array : arrays) {
-    if (!array.on_host) waited.extend(attribute<"events">(array.object));
-  }
-  if (!request.wait_for.is_none()) waited.extend(request.wait_for);
-  Waits waits;
-  waits.add_all(request, waited);
-
+  const Waits waits(request);
   Event done;
   {
     const nb::gil_scoped_release unlocked;
-    protect_inputs(request, queue, waits);
-    const auto enqueue = [&](const Call& call) {
-      if (done != nullptr) waits.options.wait = {done};  // So that the last event covers every call.
-      done = submit(queue, call, waits.options);
-    };
-    for_each_call(request, batch, std::cref(enqueue));
+    const RepeatedCall work = call_for(request, batch);
+    done = submit_over(queue, work.call, work.axes, waits.options());
   }
-  return collect_outputs(request, queue, done, waited);
+  waits.record(request, queue, done);
+  return collect_outputs(request, queue);
 }
 
 }  // namespace kiln::python

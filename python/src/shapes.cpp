@@ -119,21 +119,6 @@ void restride(View& view, const Array& array, std::size_t axes) {
   }
 }
 
-struct BatchAxis {
-  Index size = 1;
-  std::array<Index, 5> strides{};  // In the order of the call's operands.
-};
-
-void run_over(std::span<const BatchAxis> axes, Call& call, const std::function<void(const Call&)>& run) {
-  if (axes.empty()) return run(call);
-  for (Index item = 0; item < axes.front().size; ++item) {
-    Call moved = call;
-    for (std::size_t slot = 0; slot < moved.operands.size(); ++slot)
-      moved.operands[slot].offset += item * axes.front().strides[slot];
-    run_over(axes.subspan(1), moved, run);
-  }
-}
-
 }  // namespace
 
 Axes settle_shapes(Request& request) {
@@ -157,7 +142,7 @@ Axes settle_shapes(Request& request) {
   return batch;
 }
 
-void for_each_call(Request& request, const Axes& batch, const std::function<void(const Call&)>& run) {
+RepeatedCall call_for(Request& request, const Axes& batch) {
   Arguments& arguments = request.arguments;
   for (std::size_t index = 0; index < request.operands().size(); ++index) {
     // The buffer only tells which array a view came from.
@@ -202,7 +187,7 @@ void for_each_call(Request& request, const Axes& batch, const std::function<void
       axes.push_back(next);
     }
   }
-  if (axes.empty()) return run(call);
+  if (axes.empty()) return {std::move(call)};
   std::sort(axes.begin(), axes.end(),
             [](const auto& one, const auto& other) { return one.size > other.size; });
   if (axes.back().size == 0) axes = {BatchAxis{0}};
@@ -210,7 +195,8 @@ void for_each_call(Request& request, const Axes& batch, const std::function<void
     if (axes[0].strides[slot] != 0 || request.writes(sources[slot]))
       call.operands[slot] = call.operands[slot].batched(axes[0].size, axes[0].strides[slot]);
   }
-  run_over(std::span(axes).subspan(1), call, run);
+  axes.erase(axes.begin());
+  return {std::move(call), std::move(axes)};
 }
 
 }  // namespace kiln::python

@@ -1,8 +1,7 @@
 // From the arrays' types, shapes and strides to a BLAS call.
 #pragma once
 
-#include <functional>
-
+#include "blas/aliasing.hpp"
 #include "request.hpp"
 
 namespace kiln::python {
@@ -14,7 +13,11 @@ void settle_types(Request& request);
 /// batch: the arrays' leading axes, broadcast as in NumPy.
 Axes settle_shapes(Request& request);
 
-/// The calls that cover the batch, once every array is placed. Usually one, and never none.
-void for_each_call(Request& request, const Axes& batch, const std::function<void(const Call&)>& run);
+struct RepeatedCall {
+  Call call;
+  std::vector<BatchAxis> axes{};  // Those of the batch that do not merge into the call's own.
+};
+/// Every array must have been placed.
+RepeatedCall call_for(Request& request, const Axes& batch);
 
 }  // namespace kiln::python

@@ -92,8 +92,7 @@ std::string simplify(Arguments& arguments, const Call& call) {
     for (std::size_t operand = 0; operand < info(arguments.routine).operand_count(); ++operand)
       arguments.operands.at(operand).batch_stride = default_batch_stride(arguments, operand);
   }
-  if (call.epilogue.activation != Activation::none || !is_empty(call.epilogue.bias))
-    note += "; the output stage was fused";
+  if (is_fused(call.epilogue)) note += "; the output stage was fused";
   return note.empty() ? note : " #" + note.substr(1);
 }
 

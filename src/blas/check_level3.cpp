@@ -6,24 +6,33 @@
 namespace kiln {
 namespace {
 
-void check_epilogue(Call& call) {
-  Epilogue& epilogue = call.epilogue;
-  View& bias = epilogue.bias;
-  const View& c = call.operands[2];
-  const bool has_bias = bias.buffer != nullptr || !is_empty(bias);
-  if (!has_bias && epilogue.activation == Activation::none) return;
-  if (epilogue.activation > Activation::custom) throw Error(Fault::value, "gemm: the activation is unknown");
-  if (is_complex(c.type)) refuse(call, 2, Fault::value, "must be real for a fused output stage");
-  if (epilogue.activation == Activation::custom) check_expression(epilogue.expression);
-  if (!has_bias) return;
+void check_bias(View& bias, const View& c) {
   // An unbounded extent repeats the bias as far as c goes.
   if (bias.rows == View::unbounded) bias.rows = c.rows;
   if (bias.cols == View::unbounded) bias.cols = c.cols;
   if (bias.rows != c.rows || bias.cols != c.cols || bias.type != c.type || !is_general(bias) ||
-      (bias.count != 1 && bias.count != c.count)) {
+      is_packed(bias) || (bias.count != 1 && bias.count != c.count)) {
     throw Error(Fault::dimension,
                 fmt::format("gemm: bias ({}) does not match c ({})", describe(bias), describe(c)), "bias");
   }
+}
+
+void check_epilogue(Call& call) {
+  Epilogue& epilogue = call.epilogue;
+  if (!is_fused(epilogue)) return;
+  const View& c = call.operands[2];
+  if (is_complex(c.type)) refuse(call, 2, Fault::value, "must be real for a fused output stage");
+  if (epilogue.more_biases.size() >= Epilogue::most_biases ||
+      epilogue.more_activations.size() >= Epilogue::most_activations) {
+    throw Error(Fault::value, fmt::format("gemm: the output stage takes at most {} biases and {} activations",
+                                          Epilogue::most_biases, Epilogue::most_activations));
+  }
+  for (const ActivationStep& step : activations_of(epilogue)) {
+    if (step.activation > Activation::custom) throw Error(Fault::value, "gemm: the activation is unknown");
+    if (step.activation == Activation::custom) check_expression(step.expression);
+  }
+  if (has_bias(epilogue)) check_bias(epilogue.bias, c);
+  for (View& bias : epilogue.more_biases) check_bias(bias, c);
 }
 
 void check_product(Call& call) {

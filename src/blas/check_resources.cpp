@@ -15,8 +15,8 @@ struct Use {
   std::span<const Index> offsets{};
 };
 
-/// Returns the alignment of the buffer's first byte.
-std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, const QueueInfo& queue) {
+/// Also notes the alignment of the buffer's first byte.
+Origin check_buffer(const Call& call, View& view, const Use& use, const QueueInfo& queue) {
   const auto refusal = [&](Fault fault, std::string_view reason) {
     return Error(fault, fmt::format("{}: {} ({}) {}", routine_name(call), use.name, describe(view), reason),
                  std::string(use.name), fault == Fault::buffer ? CL_INVALID_MEM_OBJECT : 0);
@@ -39,12 +39,7 @@ std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, co
   if (use.reads && (flags & CL_MEM_WRITE_ONLY) != 0)
     throw refusal(Fault::buffer, "is an input in a write-only buffer");
 
-  Footprint stored = footprint(use.offsets.empty() ? view : view.batched(1, 0));
-  if (!use.offsets.empty()) {
-    const auto [low, high] = std::minmax_element(use.offsets.begin(), use.offsets.end());
-    stored.first += *low;
-    stored.last += *high;
-  }
+  const Footprint stored = footprint(view, use.offsets);
   const auto capacity = static_cast<Index>(query<std::size_t>(clGetMemObjectInfo, view.buffer, CL_MEM_SIZE)) /
                         bytes_of(view.type);
   if (stored.first < 0 || stored.last >= capacity) {
@@ -52,23 +47,18 @@ std::uint8_t check_buffer(const Call& call, const View& view, const Use& use, co
                                                   stored.first, stored.last, capacity));
   }
 
-  constexpr std::uintptr_t promised = 128;
-  if ((flags & CL_MEM_USE_HOST_PTR) == 0) return promised;
+  constexpr std::uint64_t promised = 128;
+  if ((flags & CL_MEM_USE_HOST_PTR) == 0) {
+    view.buffer_alignment = promised;
+    auto* const parent = query<cl_mem>(clGetMemObjectInfo, view.buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
+    if (parent == nullptr) return {view.buffer};
+    return {parent, static_cast<Index>(query<std::size_t>(clGetMemObjectInfo, view.buffer, CL_MEM_OFFSET))};
+  }
   // Devices that share the host's memory use the caller's pointer however it is aligned.
-  const auto host =
-      reinterpret_cast<std::uintptr_t>(query<void*>(clGetMemObjectInfo, view.buffer, CL_MEM_HOST_PTR));
-  return static_cast<std::uint8_t>(1U << std::countr_zero(host | promised));
-}
-
-void check_view(const Call& call, View& view, const Use& use, const QueueInfo& queue) {
-  if (!is_empty(view) && batch_count(call) > 0) view.buffer_alignment = check_buffer(call, view, use, queue);
-}
-
-void check_scalar(const Call& call, const Scalar& scalar, std::string_view name, const QueueInfo& queue) {
-  if (!scalar.in_buffer) return;
-  View element =
-      View::vector(arithmetic_type(call.operands[0].type), scalar.buffer, 1, 1, scalar.offset, name);
-  check_view(call, element, {name}, queue);
+  const Index host = untagged_address(query<void*>(clGetMemObjectInfo, view.buffer, CL_MEM_HOST_PTR));
+  view.buffer_alignment =
+      static_cast<std::uint8_t>(1U << std::countr_zero(static_cast<std::uint64_t>(host) | promised));
+  return {nullptr, host};
 }
 
 void check_wait_list(const std::vector<cl_event>& events, cl_context context) {
@@ -92,8 +82,14 @@ bool overwrites_output(const Call& call) {
 
 }  // namespace
 
-void check_resources(Call& call, const Options& options, const QueueInfo& queue) {
+void check_resources(Call& call, const Options& options, const QueueInfo& queue,
+                     std::span<const BatchAxis> axes) {
   if (options.math > Math::plain) throw Error(Fault::value, "the math option is unknown", "math");
+  Origins origins;
+  const bool has_items = batch_count(call) > 0;
+  const auto check_view = [&](std::size_t number, View& view, const Use& use) {
+    if (!is_empty(view) && has_items) origins.at(number) = check_buffer(call, view, use, queue);
+  };
   const OperationInfo& operation = info(call.operation);
   // The matrix comes first, as in clBLAS and CLBlast, although a rank update lists it last.
   const std::size_t first = call.operation == Operation::rank1 || call.operation == Operation::rank2 ? 2 : 0;
@@ -102,15 +98,19 @@ void check_resources(Call& call, const Options& options, const QueueInfo& queue)
     const Access access = operation.roles.at(index).access;
     Use use{operand_name(call, index),
             access == Access::read || (access == Access::update && !overwrites_output(call)),
-            access != Access::read, listed_offsets(call, index)};
+            access != Access::read, listed_offsets(call.lists, index)};
     if (!options.check_access) use.reads = use.writes = false;
-    check_view(call, call.operands.at(index), use, queue);
-    if (access != Access::read && call.operands.at(index).count > few_items) check_overlap(call, index);
+    check_view(index, call.operands.at(index), use);
+    if (access != Access::read && !axes.empty()) check_overlap(call, index, axes);
   }
-  check_view(call, call.epilogue.bias, {"bias"}, queue);
-  check_scalar(call, call.alpha, "alpha", queue);
-  check_scalar(call, call.beta, "beta", queue);
+  for (std::size_t number = alpha_view; number < view_count(call); ++number) {
+    View view = view_at(call, number);
+    if (is_empty(view)) continue;
+    check_view(number, view, {number == alpha_view ? "alpha" : number == beta_view ? "beta" : "bias"});
+    replace_view(call, number, view);
+  }
   check_wait_list(options.wait, queue.context);
+  call.overwritten = find_overwritten(call, origins, axes);
 }
 
 void check_precision(const Call& call, const Device& device) {

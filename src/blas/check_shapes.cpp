@@ -37,7 +37,7 @@ void check_view(const Call& call, std::size_t index) {
     refuse(call, index, Fault::dimension, "must be square");
   }
   const Index batch = batch_count(call);
-  const std::span<const Index> offsets = listed_offsets(call, index);
+  const std::span<const Index> offsets = listed_offsets(call.lists, index);
   if ((view.count != batch && view.count != 1) || (!offsets.empty() && std::ssize(offsets) != batch)) {
     refuse(call, index, Fault::dimension, fmt::format("must have one item or {}", batch));
   }
@@ -48,13 +48,14 @@ void check_view(const Call& call, std::size_t index) {
 void check_output(const Call& call, std::size_t index) {
   const View& view = call.operands.at(index);
   // Overlap is decided by arithmetic that only operands of a possible size cannot overflow.
+  constexpr Index largest_buffer = Index{1} << 56;
   const Footprint stored = footprint(view);
-  if (out_of_range(stored.first) || out_of_range(stored.last)) return;  // check_resources refuses it.
+  if (stored.first < -largest_buffer || stored.last > largest_buffer) return;  // check_resources refuses it.
   if (view.count != batch_count(call)) refuse(call, index, Fault::overlap, "is one output for several items");
   if (view.cols == 1 && view.rows > 1 && view.row_stride == 0) {
     refuse(call, index, Fault::increment, "is an output, so its increment must not be zero");
   }
-  if (view.count <= few_items) check_overlap(call, index);
+  check_overlap(call, index);
 }
 
 void check_scalar_list(const Call& call, std::span<const std::complex<double>> list, std::string_view name) {
@@ -74,10 +75,6 @@ void check_operation(Call& call) {
 }
 
 }  // namespace
-
-std::span<const Index> listed_offsets(const Call& call, std::size_t index) {
-  return index < call.lists.offsets.size() ? call.lists.offsets.at(index) : std::span<const Index>();
-}
 
 std::string_view operand_name(const Call& call, std::size_t index) {
   const std::string_view given = call.names.operands.at(index);
@@ -116,8 +113,8 @@ void require_triangular(const Call& call, Index order) {
     refuse(call, 0, Fault::value, "must be triangular");
 }
 
-void check_overlap(const Call& call, std::size_t index) {
-  if (overlaps_itself(call.operands.at(index), listed_offsets(call, index)))
+void check_overlap(const Call& call, std::size_t index, std::span<const BatchAxis> axes) {
+  if (overlaps_itself(call.operands.at(index), listed_offsets(call.lists, index), repeats_of(axes, index)))
     refuse(call, index, Fault::overlap, "has output elements that overlap");
 }
 
@@ -134,11 +131,13 @@ Call check_shapes(Call call) {
   if (is_integer(call.operands[0].type)) refuse(call, 0, Fault::value, "must hold floating-point elements");
   check_scalar_list(call, call.lists.alphas, "alpha");
   check_scalar_list(call, call.lists.betas, "beta");
-  if (call.operation != Operation::gemm &&
-      (call.epilogue.activation != Activation::none || call.epilogue.bias.buffer != nullptr)) {
+  if (call.operation != Operation::gemm && is_fused(call.epilogue)) {
     throw Error(Fault::value, fmt::format("{}: only gemm has a fused output stage", operation.name));
   }
-  if (!is_well_formed(call.epilogue.bias) || call.alpha.listed || call.beta.listed) {
+  const auto is_callers = [](const Scalar& scalar) { return !scalar.listed && scalar.home == Home::caller; };
+  if (!is_well_formed(call.epilogue.bias) ||
+      !std::ranges::all_of(call.epilogue.more_biases, is_well_formed) || !is_callers(call.alpha) ||
+      !is_callers(call.beta)) {
     throw Error(Fault::value,
                 fmt::format("{}: the bias or a scalar has a field that only plans may set", operation.name));
   }

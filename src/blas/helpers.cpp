@@ -12,13 +12,30 @@ void Event::wait() const {
   check(clWaitForEvents(1, &raw), "waiting for an event");
 }
 
-Queue::Queue(std::string_view device) : Queue(select_device(device)) {}
+double Event::seconds() const {
+  if (get() == nullptr) throw Error(Fault::value, "seconds: the event is empty");
+  wait();
+  const auto nanoseconds = [](cl_event event, cl_profiling_info moment) {
+    cl_ulong time = 0;
+    const cl_int status = clGetEventProfilingInfo(event, moment, sizeof time, &time, nullptr);
+    if (status == CL_PROFILING_INFO_NOT_AVAILABLE)
+      throw Error(Fault::queue, "seconds: the call's queue does not have profiling on", {}, status);
+    check(status, "reading an event's times");
+    return time;
+  };
+  const cl_ulong end = nanoseconds(get(), CL_PROFILING_COMMAND_END);
+  const cl_ulong start = nanoseconds(first_ != nullptr ? first_.get() : get(), CL_PROFILING_COMMAND_START);
+  return static_cast<double>(end - std::min(start, end)) * 1e-9;
+}
 
-Queue::Queue(cl_device_id device)
+Queue::Queue(std::string_view device, Profiling profiling) : Queue(select_device(device), profiling) {}
+
+Queue::Queue(cl_device_id device, Profiling profiling)
     : context_(create<ContextHandle>("creating a context", clCreateContext, nullptr, 1, &device, nullptr,
                                      nullptr)) {
-  QueueHandle::operator=(create<QueueHandle>("creating a queue", clCreateCommandQueue, context_.get(), device,
-                                             cl_command_queue_properties{0}));
+  const cl_command_queue_properties properties = profiling == Profiling::on ? CL_QUEUE_PROFILING_ENABLE : 0;
+  QueueHandle::operator=(
+      create<QueueHandle>("creating a queue", clCreateCommandQueue, context_.get(), device, properties));
 }
 
 std::string Queue::device_name() const {

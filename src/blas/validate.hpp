@@ -1,9 +1,8 @@
 // Every check on a call's arguments. Interfaces translate the errors and add no checks of their own.
 #pragma once
 
+#include "blas/aliasing.hpp"
 #include "model/device.hpp"
-#include "model/operation.hpp"
-#include "model/view.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln {
@@ -11,17 +10,14 @@ namespace kiln {
 /// Checks all that needs no device: sizes, types, structure and overlap. Returns the call as plans take it.
 Call check_shapes(Call call);
 
-/// Checks the buffers and the options against the queue, and notes each buffer's alignment.
-void check_resources(Call& call, const Options& options, const QueueInfo& queue);
+/// Checks the buffers and the options against the queue, and notes each buffer's alignment and the inputs
+/// that are overwritten. With `axes`, the overlaps are those of the call repeated along them.
+void check_resources(Call& call, const Options& options, const QueueInfo& queue,
+                     std::span<const BatchAxis> axes = {});
 void check_precision(const Call& call, const Device& device);
 
-/// Looking for overlap takes time for each item, so with more items than this it waits until the output is
-/// known to fit in its buffer.
-inline constexpr Index few_items = Index{1} << 16;
-void check_overlap(const Call& call, std::size_t index);
-
-/// Empty unless the call lists an offset for each item of operand `index`.
-std::span<const Index> listed_offsets(const Call& call, std::size_t index);
+/// Refuses an output whose own elements overlap.
+void check_overlap(const Call& call, std::size_t index, std::span<const BatchAxis> axes = {});
 
 /// What errors call the routine, and operand `index`.
 std::string_view routine_name(const Call& call);

@@ -147,6 +147,7 @@ Pointer Builder::buffer(const Binding& binding, bool writable) {
 
 Value Builder::image(std::string name, int slot, bool writable) {
   const Binding binding{Binding::Source::buffer, slot, Base::u32, 4, name};
+  kernel_.uses_images = true;
   if (claim_name(binding))
     add_parameter({{binding}}, (writable ? "write_only image2d_t " : "read_only image2d_t ") + name);
   return {std::move(name), Base::u64};

@@ -53,6 +53,7 @@ struct Kernel {
   int group_size = 1;  // Launches are one-dimensional.
   Index local_bytes = 0;
   Features needs = 0;
+  bool uses_images = false;
   int resident_groups = 0;  // See Builder::plan_registers_for.
 };
 

@@ -1,5 +1,8 @@
 #include "emit/number.hpp"
 
+#include <cfloat>
+#include <cmath>
+
 namespace kiln {
 namespace {
 
@@ -53,10 +56,18 @@ Number divide(Builder& builder, const Number& a, const Number& b) {
   const Value large = builder.let("large", choose(real_larger, b.re, b.im));
   const Value small = builder.let("small", choose(real_larger, b.im, b.re));
   const Value ratio = builder.let("ratio", small / large);
-  const Value scale = builder.let("scale", large + small * ratio);
+  // This power of two keeps subnormals out of the denominator, and lets the numerators overflow only if the
+  // quotient does.
+  const auto power = [&](int exponent) { return Value::real(std::ldexp(1.0, exponent), large.base()); };
+  const int digits = large.base() == Base::f64 ? DBL_MANT_DIG : FLT_MANT_DIG;
+  const Value size = builder.let("size", call("fabs", {large}));
+  const Value unit = builder.let("unit", choose(size >= power(-2) && unequal(small, 0), power(-1),
+                                                choose(size < power(-digits - 2), power(digits), power(0))));
+  const Value re_weight = builder.let("re_weight", choose(real_larger, unit, ratio * unit));
+  const Value im_weight = builder.let("im_weight", choose(real_larger, ratio * unit, unit));
+  const Value scale = builder.let("scale", large * unit + small * unit * ratio);
   const Value a_im = imaginary(a);
-  return {choose(real_larger, a.re + a_im * ratio, a.re * ratio + a_im) / scale,
-          choose(real_larger, a_im - a.re * ratio, a_im * ratio - a.re) / scale};
+  return {(a.re * re_weight + a_im * im_weight) / scale, (a_im * re_weight - a.re * im_weight) / scale};
 }
 
 Value is_zero(const Number& a) { return a.complex() ? equal(a.re, 0) && equal(a.im, 0) : equal(a.re, 0); }

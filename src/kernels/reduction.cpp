@@ -1,5 +1,6 @@
 #include "kernels/reduction.hpp"
 
+#include <cfloat>
 #include <cmath>
 #include <limits>
 
@@ -28,6 +29,18 @@ struct SquareRanges {
 
 Value magnitude(const Number& x) {
   return x.complex() ? call("fabs", {x.re}) + call("fabs", {x.im}) : call("fabs", {x.re});
+}
+
+/// A number that orders complex elements as |re| + |im| would if it never overflowed. Sums are halved from 1
+/// up. Halving a subnormal would round it, so lower sums move to the negative numbers instead.
+Value magnitude_key(Builder& builder, const Number& x) {
+  const Base base = x.re.base();
+  const Value half = Value::real(0.5, base);
+  const Value sum = builder.let("magnitude", magnitude(x));
+  const Base bits = base == Base::f64 ? Base::u64 : Base::u32;
+  const Value lowest = reinterpret(Value::real(base == Base::f64 ? -DBL_MAX : -FLT_MAX, base), bits);
+  return choose(sum < 1, reinterpret(lowest - reinterpret(sum, bits), base),
+                call("fabs", {x.re}) * half + call("fabs", {x.im}) * half);
 }
 
 /// NaN comes first, then the larger key.
@@ -141,7 +154,7 @@ Number Reduction::result(const State& state) const {
 Value Reduction::key_of(const Number& x) const {
   const bool is_signed =
       !x.complex() && (spec_.operation == Operation::max || spec_.operation == Operation::min);
-  const Value size = is_signed ? x.re : magnitude(x);
+  const Value size = is_signed ? x.re : x.complex() ? magnitude_key(builder_, x) : magnitude(x);
   return spec_.operation == Operation::amin || spec_.operation == Operation::min ? -size : size;
 }
 

@@ -210,7 +210,12 @@ class BlockSolve {
     const Number reciprocal =
         let(builder_, "reciprocal",
             divide(builder_, filled(type_, 1), let(builder_, "scaled", scale * diagonal)));
-    return [=](const Number& value) { return value * reciprocal * scale; };
+    if (!reciprocal.complex()) return [=](const Number& value) { return value * reciprocal * scale; };
+    // The terms of a complex product can be larger than both parts of their sum.
+    const Number share{builder_.let("share", choose(largest_part(reciprocal) > 1, power(-1), power(0)))};
+    const Number first = let(builder_, "first_factor", reciprocal * share);
+    const Number second{builder_.let("second_factor", scale.re / share.re)};
+    return [=](const Number& value) { return value * first * second; };
   }
 
   Builder& builder_;

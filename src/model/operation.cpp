@@ -41,6 +41,13 @@ constexpr std::array table{
 };
 static_assert(table.size() == static_cast<std::size_t>(Operation::convgemm) + 1);
 
+/// View `number`, which is not a scalar's, of a call that may be const.
+auto& stored_view(auto& call, std::size_t number) {
+  if (number < alpha_view) return call.operands.at(number);
+  return number == first_bias_view ? call.epilogue.bias
+                                   : call.epilogue.more_biases.at(number - first_bias_view - 1);
+}
+
 }  // namespace
 
 std::span<const OperationInfo> operations() { return table; }
@@ -50,6 +57,44 @@ Index batch_count(const Call& call) {
   const auto* output = std::find_if(roles.begin(), roles.end(),
                                     [](const OperandRole& role) { return role.access != Access::read; });
   return call.operands.at(static_cast<std::size_t>(output - roles.begin())).count;
+}
+
+View view_at(const Call& call, std::size_t number) {
+  if (number != alpha_view && number != beta_view) return stored_view(call, number);
+  const Scalar& scalar = number == alpha_view ? call.alpha : call.beta;
+  if (!scalar.in_buffer) return {};
+  return {.buffer = scalar.buffer,
+          .offset = scalar.offset,
+          .rows = 1,
+          .cols = 1,
+          .row_stride = 1,
+          .type = arithmetic_type(call.operands[0].type),
+          .home = scalar.home};
+}
+
+void replace_view(Call& call, std::size_t number, const View& view) {
+  if (number != alpha_view && number != beta_view) {
+    stored_view(call, number) = view;
+    return;
+  }
+  Scalar& scalar = number == alpha_view ? call.alpha : call.beta;
+  scalar.buffer = view.buffer;
+  scalar.offset = view.offset;
+  scalar.home = view.home;
+}
+
+std::vector<ActivationStep> activations_of(const Epilogue& epilogue) {
+  std::vector<ActivationStep> steps;
+  if (epilogue.activation != Activation::none) steps.push_back({epilogue.activation, epilogue.expression});
+  std::copy_if(epilogue.more_activations.begin(), epilogue.more_activations.end(), std::back_inserter(steps),
+               [](const ActivationStep& step) { return step.activation != Activation::none; });
+  return steps;
+}
+
+bool has_expression(const Epilogue& epilogue) {
+  return epilogue.activation == Activation::custom ||
+         std::any_of(epilogue.more_activations.begin(), epilogue.more_activations.end(),
+                     [](const ActivationStep& step) { return step.activation == Activation::custom; });
 }
 
 }  // namespace kiln

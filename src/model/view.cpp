@@ -2,10 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
-#include <numeric>
-#include <vector>
-
 #include "kiln/error.hpp"
 
 namespace kiln {
@@ -49,28 +45,6 @@ void check_leading_dimension(Index ld, Index least, std::string_view name) {
   throw Error(Fault::leading_dimension,
               fmt::format("{}: the leading dimension is {} but must be at least {}", name, ld, least),
               std::string(name));
-}
-
-/// The same matrix, with a non-negative row stride that is the smaller of the two.
-View normalised(View view) {
-  view.row_stride = view.rows > 1 ? std::abs(view.row_stride) : 0;
-  view.col_stride = view.cols > 1 ? std::abs(view.col_stride) : 0;
-  return view.row_stride > view.col_stride ? view.transposed() : view;
-}
-
-/// Whether two elements of a normalised matrix lie `distance` apart.
-bool has_distance(const View& view, Index distance) {
-  if (view.col_stride == 0) return distance == 0;
-  // Where columns interleave, more than the two nearest are within reach.
-  const Index reach = (view.rows - 1) * view.row_stride;
-  const Index last = std::min(view.cols - 1, (distance + reach) / view.col_stride);
-  for (Index cols = std::max(1 - view.cols, (distance - reach) / view.col_stride); cols <= last; ++cols) {
-    const Index rest = std::abs(distance - cols * view.col_stride);
-    if (rest == 0) return true;
-    if (view.row_stride != 0 && rest % view.row_stride == 0 && rest / view.row_stride < view.rows)
-      return true;
-  }
-  return false;
 }
 
 }  // namespace
@@ -220,6 +194,13 @@ Footprint footprint(const View& view) {
   return {saturate(first + std::min<Wide>(reach, 0)), saturate(last + std::max<Wide>(reach, 0))};
 }
 
+Footprint footprint(const View& view, std::span<const Index> item_offsets) {
+  if (item_offsets.empty()) return footprint(view);
+  const Footprint one = footprint(view.batched(1, 0));
+  const auto [low, high] = std::minmax_element(item_offsets.begin(), item_offsets.end());
+  return {one.first + *low, one.last + *high};
+}
+
 View items(const View& view, Index first, Index count) {
   if (view.count == 1) return view;
   View part = view;
@@ -230,40 +211,6 @@ View items(const View& view, Index first, Index count) {
     part.offset += first * view.batch_stride;
   }
   return part;
-}
-
-bool overlaps_itself(const View& view, std::span<const Index> item_offsets) {
-  if (is_empty(view)) return false;
-  const View item = normalised(view);
-  const bool strided = !is_packed(view) && view.lower + view.upper >= std::min(view.rows, view.cols) - 1;
-  if (strided && !is_banded(view)) {
-    if ((item.rows > 1 && item.row_stride == 0) || (item.cols > 1 && item.col_stride == 0)) return true;
-    // Lines that interleave collide where a whole number of row steps equals one of column steps.
-    if (item.rows > 1 && (item.rows - 1) * item.row_stride >= item.col_stride) {
-      const Index common = std::gcd(item.row_stride, item.col_stride);
-      if (item.col_stride / common < item.rows && item.row_stride / common < item.cols) return true;
-    }
-  }
-  if (view.count == 1) return false;
-
-  const Footprint one = footprint(view.batched(1, 0));
-  const Index span = one.last - one.first;
-  const auto collide = [&](Index distance) { return !strided || has_distance(item, distance); };
-  if (item_offsets.empty()) {
-    const Index stride = std::abs(view.batch_stride);
-    for (Index step = 1; step < view.count && step * stride <= span; ++step) {
-      if (collide(step * stride)) return true;
-    }
-    return false;
-  }
-  std::vector<Index> sorted(item_offsets.begin(), item_offsets.end());
-  std::sort(sorted.begin(), sorted.end());
-  for (auto low = sorted.begin(); low != sorted.end(); ++low) {
-    for (auto high = low + 1; high != sorted.end() && *high - *low <= span; ++high) {
-      if (collide(*high - *low)) return true;
-    }
-  }
-  return false;
 }
 
 std::string describe(const View& view) {

@@ -21,8 +21,19 @@ constexpr bool is_banded(const View& view) {
 }
 /// Every element is stored, and means what it says.
 constexpr bool is_general(const View& view) { return !is_banded(view) && view.diagonal == Diagonal::stored; }
-/// Some diagonals are zero.
-constexpr bool has_zeros(const View& view) { return is_banded(view) && view.outside == Outside::zero; }
+
+/// How many diagonals on each side of the main one are not zero by the view's structure.
+struct Band {
+  Index lower;
+  Index upper;
+};
+constexpr Band nonzero_band(const View& view) {
+  if (view.outside == Outside::zero) return {view.lower, view.upper};
+  return {std::max(view.lower, view.upper), std::max(view.lower, view.upper)};
+}
+constexpr bool has_zeros(const View& view) {
+  return nonzero_band(view).lower < view.rows - 1 || nonzero_band(view).upper < view.cols - 1;
+}
 
 /// The main diagonal is one edge of the stored ones.
 constexpr bool is_triangle(const View& view) { return std::min(view.lower, view.upper) == 0; }
@@ -52,12 +63,11 @@ struct Footprint {
 
 /// Empty if the view is. Addresses too large for an Index saturate, so that they fit no buffer.
 Footprint footprint(const View& view);
+/// With these offsets of the items, if there are any, in place of the batch stride.
+Footprint footprint(const View& view, std::span<const Index> item_offsets);
 
 /// The items [first, first + count) of a batch. A view with one item serves them all.
 View items(const View& view, Index first, Index count);
-
-/// Whether two stored elements share memory, given any listed offsets of the items.
-bool overlaps_itself(const View& view, std::span<const Index> item_offsets = {});
 
 /// For error messages.
 std::string describe(const View& view);

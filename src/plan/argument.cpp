@@ -18,10 +18,6 @@ BytesArgument integer_argument(Index value, Base base) {
 }
 
 Argument scalar_argument(const Scalar& scalar, const Binding& binding) {
-  if (binding.source == Source::scalar_buffer) {
-    return MemoryArgument{scalar.listed ? Home::constants : Home::caller, scalar.buffer};
-  }
-  if (binding.source == Source::scalar_offset) return integer_argument(scalar.offset, binding.base);
   const std::size_t size = static_cast<std::size_t>(binding.width) * bytes_of(binding.base);
   if (binding.base == Base::f64) return bytes_of_value(scalar.value, size);
   return bytes_of_value(std::complex<float>(scalar.value), size);
@@ -43,24 +39,31 @@ Index view_field(const View& view, Source source) {
 
 }  // namespace
 
-Argument location(const Binding& binding, Home home, Memory buffer, Index offset) {
-  if (binding.source == Source::offset) return integer_argument(offset, binding.base);
-  return MemoryArgument{home, buffer, offset};
+std::optional<Location> location_of(const Step& step, const Binding& binding) {
+  const auto slot = static_cast<std::size_t>(binding.slot);
+  if (binding.source == Source::buffer || binding.source == Source::offset) {
+    const View& view = step.views.at(slot);
+    return Location{view.home, view.buffer, view.offset};
+  }
+  if (binding.source != Source::scalar_buffer && binding.source != Source::scalar_offset) return std::nullopt;
+  const Scalar& scalar = step.scalars.at(slot);
+  return Location{scalar.home, scalar.buffer, scalar.offset};
+}
+
+Argument argument(const Location& location, const Binding& binding) {
+  if (binding.source == Source::offset || binding.source == Source::scalar_offset)
+    return integer_argument(location.offset, binding.base);
+  return MemoryArgument{location.home, location.buffer, location.offset};
 }
 
 Argument argument(const Step& step, const Binding& binding) {
+  if (const std::optional<Location> location = location_of(step, binding))
+    return argument(*location, binding);
   const auto slot = static_cast<std::size_t>(binding.slot);
   switch (binding.source) {
     case Source::constants: return MemoryArgument{Home::constants};
     case Source::integer: return integer_argument(step.integers.at(slot), binding.base);
-    case Source::scalar:
-    case Source::scalar_buffer:
-    case Source::scalar_offset: return scalar_argument(step.scalars.at(slot), binding);
-    case Source::buffer:
-    case Source::offset: {
-      const View& view = step.views.at(slot);
-      return location(binding, view.home, view.buffer, view.offset);
-    }
+    case Source::scalar: return scalar_argument(step.scalars.at(slot), binding);
     default: return integer_argument(view_field(step.views.at(slot), binding.source), binding.base);
   }
 }

@@ -6,6 +6,7 @@
 
 #include "kiln/error.hpp"
 #include "model/operation.hpp"
+#include "plan/copies.hpp"
 #include "plan/level12.hpp"
 #include "plan/level3.hpp"
 
@@ -27,6 +28,7 @@ void list_scalars(Planner& planner, Scalar& scalar, std::span<const std::complex
   for (std::size_t item = 0; item < values.size(); ++item) encode(type, values[item], &bytes[item * size]);
   scalar = Scalar();
   scalar.listed = true;
+  scalar.home = Home::constants;
   scalar.offset = planner.add_constants(bytes, bytes_of(type));
 }
 
@@ -81,8 +83,15 @@ void lower(Planner& planner, const Call& call) {
 
 Plan make_plan(const Call& call, const Device& device, const Policy& policy) {
   Planner planner(device, policy);
-  if (batch_count(call) > 0) lower(planner, with_lists_in_plan(planner, call));
+  if (batch_count(call) > 0)
+    lower(planner, with_inputs_copied(planner, with_lists_in_plan(planner, call), call.lists));
   return planner.finish();
+}
+
+Index image_bytes(const Plan& plan) {
+  Index bytes = 0;
+  for (const ImageSize& image : plan.images) bytes += image.width * image.height * 16;
+  return bytes;
 }
 
 std::string summary(const Plan& plan) {

@@ -1,6 +1,7 @@
 // A call as a list of kernel launches. Planning is a pure function of the call, the device and the policy.
 #pragma once
 
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -53,6 +54,8 @@ struct Plan {
   std::vector<Decision> decisions;
 };
 
+Index image_bytes(const Plan& plan);
+
 class Tuning;
 
 struct Policy {
@@ -84,7 +87,15 @@ struct BytesArgument {
 using Argument = std::variant<MemoryArgument, BytesArgument>;
 
 Argument argument(const Step& step, const Binding& binding);
-/// For a parameter that is bound to a view's buffer or offset.
-Argument location(const Binding& binding, Home home, Memory buffer, Index offset);
+
+/// Where a view or a scalar lies.
+struct Location {
+  Home home = Home::caller;
+  Memory buffer = nullptr;
+  Index offset = 0;
+};
+/// Empty unless the parameter is bound to the buffer or the offset of one.
+std::optional<Location> location_of(const Step& step, const Binding& binding);
+Argument argument(const Location& location, const Binding& binding);
 
 }  // namespace kiln

@@ -75,20 +75,13 @@ void Planner::launch(KernelSpec spec, Index groups, std::vector<View> views, std
   plan_.steps.push_back({std::move(spec), groups, std::move(views), std::move(scalars), std::move(integers)});
 }
 
-Index Planner::image_bytes() const {
-  Index bytes = 0;
-  for (const ImageSize& image : plan_.images) bytes += image.width * image.height * 16;
-  return bytes;
-}
-
 Index Planner::scratch_left() const {
-  return std::max<Index>(0,
-                         policy_.scratch_limit - image_bytes() - round_up(scratch_used_, scratch_alignment));
+  return std::max<Index>(
+      0, policy_.scratch_limit - image_bytes(plan_) - (scratch_.bytes - scratch_.beyond_limit));
 }
 
 View Planner::scratch(Type type, Index rows, Index cols, Index count, Index ld) {
-  ld = std::max(ld, rows);
-  const Index bytes = ld * cols * count * bytes_of(type);
+  const Index bytes = std::max(ld, rows) * cols * count * bytes_of(type);
   if (bytes > scratch_left()) {
     throw Error(
         Fault::opencl,
@@ -97,9 +90,23 @@ View Planner::scratch(Type type, Index rows, Index cols, Index count, Index ld) 
             bytes, scratch_left()),
         {}, out_of_resources);
   }
-  const Index start = round_up(scratch_used_, scratch_alignment);
-  scratch_used_ = start + bytes;
-  plan_.scratch_bytes = std::max(plan_.scratch_bytes, scratch_used_);
+  return take_scratch(type, rows, cols, count, ld);
+}
+
+View Planner::essential_scratch(Type type, Index rows, Index cols, Index count, Index ld) {
+  const Index left = scratch_left();
+  const Index before = scratch_.bytes;
+  const View view = take_scratch(type, rows, cols, count, ld);
+  if (scratch_.bytes - before > left / 2) scratch_.beyond_limit += scratch_.bytes - before;
+  return view;
+}
+
+View Planner::take_scratch(Type type, Index rows, Index cols, Index count, Index ld) {
+  ld = std::max(ld, rows);
+  const Index start = scratch_.bytes;
+  const Index end = start + ld * cols * count * bytes_of(type);
+  scratch_.bytes = round_up(end, scratch_alignment);
+  plan_.scratch_bytes = std::max(plan_.scratch_bytes, end);
   View view = View::dense(type, nullptr, rows, cols, Layout::column_major, ld, start / bytes_of(type));
   view.home = Home::scratch;
   return view.batched(count, ld * cols);

@@ -22,6 +22,11 @@ struct Choice {
 };
 
 class Planner {
+  struct ScratchUse {
+    Index bytes = 0;
+    Index beyond_limit = 0;  // Those of them that do not count.
+  };
+
  public:
   Planner(const Device& device, const Policy& policy) : device_(device), policy_(policy) {}
 
@@ -41,17 +46,20 @@ class Planner {
   /// A column-major batch with leading dimension `ld`, or `rows` if that is larger, aligned to 256 bytes.
   /// Throws past the policy's limit.
   View scratch(Type type, Index rows, Index cols = 1, Index count = 1, Index ld = 0);
+  /// The same for what the call cannot be right without. If that is more than half of what is left, it comes
+  /// on top of the limit.
+  View essential_scratch(Type type, Index rows, Index cols = 1, Index count = 1, Index ld = 0);
   /// Scratch taken while one of these lives is free again when it ends.
   class ScratchScope {
    public:
-    explicit ScratchScope(Planner& planner) : planner_(planner), used_(planner.scratch_used_) {}
+    explicit ScratchScope(Planner& planner) : planner_(planner), use_(planner.scratch_) {}
     ScratchScope(const ScratchScope&) = delete;
     ScratchScope& operator=(const ScratchScope&) = delete;
-    ~ScratchScope() { planner_.scratch_used_ = used_; }
+    ~ScratchScope() { planner_.scratch_ = use_; }
 
    private:
     Planner& planner_;
-    Index used_;
+    ScratchUse use_;
   };
 
   /// `count` words that are zero when a step starts. The step must leave them zero.
@@ -62,12 +70,12 @@ class Planner {
   View image(Index number, ImageSize size);
 
  private:
-  [[nodiscard]] Index image_bytes() const;
+  View take_scratch(Type type, Index rows, Index cols, Index count, Index ld);
 
   const Device& device_;
   const Policy& policy_;
   Plan plan_;
-  Index scratch_used_ = 0;
+  ScratchUse scratch_;
 };
 
 }  // namespace kiln

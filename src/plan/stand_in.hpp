@@ -1,6 +1,7 @@
 // A call without the places of its operands, so that one plan serves it wherever they lie.
 #pragma once
 
+#include "model/operation.hpp"
 #include "plan/plan.hpp"
 
 namespace kiln {
@@ -22,11 +23,11 @@ class StandIn {
     Index shift = 0;
   };
 
-  void detach(View& view);
-  [[nodiscard]] Place place_of(const View& view) const;
+  void detach(Memory& buffer, Index& offset);
+  [[nodiscard]] Place place_of(Home home, Memory buffer) const;
 
   Call call_;
-  std::array<Place, 6> places_{};  // The operands and the bias. Those at one place share an entry.
+  std::array<Place, most_views> places_{};  // Views at one place share an entry.
   std::size_t used_ = 0;
 };
 

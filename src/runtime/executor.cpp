@@ -8,6 +8,7 @@
 #include "runtime/launch.hpp"
 #include "runtime/log.hpp"
 #include "runtime/probe.hpp"
+#include "runtime/retreat.hpp"
 #include "runtime/settings.hpp"
 
 namespace kiln {
@@ -67,33 +68,6 @@ bool passes_probes(Workspace& workspace, const std::vector<CompiledKernel*>& ker
   return failed_probes(workspace, needed) == 0;
 }
 
-bool is_shortage(cl_int status) {
-  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
-         status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
-}
-
-/// Takes from the device or the policy whatever the failed plan most likely asked too much of.
-/// False if there is nothing left to give up.
-bool retreat(const Plan& plan, const CompiledKernel* culprit, cl_int status, Device& device, Policy& policy) {
-  const Kernel* kernel = culprit == nullptr ? nullptr : &culprit->generated;
-  if (!plan.images.empty()) {
-    device.image_width = device.image_height = 0;
-  } else if (is_shortage(status) && plan.scratch_bytes > 0) {
-    policy.scratch_limit = plan.scratch_bytes / 4;
-  } else if (kernel != nullptr && (kernel->needs & device.features) != 0) {
-    const Features beyond_ptx = kernel->needs & device.features & ~Features{feature_ptx};
-    device.features = beyond_ptx != 0 ? device.features & ~beyond_ptx : 0;
-  } else if (kernel != nullptr && kernel->group_size > 1 && kernel->group_size <= device.max_group) {
-    const int limit = culprit->ready ? culprit->group_limit : 0;  // Another thread may be building it.
-    device.max_group = limit > 0 && limit < kernel->group_size ? limit : kernel->group_size / 2;
-  } else if (kernel != nullptr && kernel->local_bytes > 1024 && kernel->local_bytes <= device.local_bytes) {
-    device.local_bytes = kernel->local_bytes / 2;
-  } else {
-    return false;
-  }
-  return true;
-}
-
 }  // namespace
 
 Policy default_policy(Workspace& workspace, Math math) {
@@ -107,41 +81,45 @@ Policy default_policy(Workspace& workspace, Math math) {
 
 Event execute(Workspace& workspace, const QueueInfo& queue, const Call& call, const Options& options,
               const Device& device, Policy policy, PlanCache* cache) {
-  constexpr int most_retreats = 6;
   const StandIn stand_in(call);
-  std::optional<Device> lesser;
-  const auto to_lessen = [&]() -> Device& { return lesser ? *lesser : lesser.emplace(device); };
+  const Math math = policy.math;
+  Retreat retreat(device, std::move(policy));
   // The steps of an abandoned plan still read the operands, so the next plan waits for them.
   Event abandoned;
   std::optional<Options> later;
   Claim claim = Claim::ordinary;
-  for (int retreats = 0;;) {
+  for (bool first = true;;) {
     std::shared_ptr<const PlanWithKernels> planned =
-        cache != nullptr ? cache->find(stand_in.call(), policy.math) : nullptr;
+        cache != nullptr && first ? cache->find(stand_in.call(), math) : nullptr;
     if (!planned) {
-      if (const Features failed = workspace.failed; failed != 0) to_lessen().features &= ~failed;
+      if (const Features failed = workspace.failed; failed != 0) retreat.give_up(failed);
       planned = std::make_shared<PlanWithKernels>(workspace.find_kernels(
-          plan_within(claim, workspace.scratch(), stand_in.call(), lesser ? *lesser : device, policy)));
+          plan_within(claim, workspace.scratch(), stand_in.call(), retreat.device(), retreat.policy())));
       if (!passes_probes(workspace, planned->kernels)) continue;
-      if (cache != nullptr) cache->keep(stand_in.call(), policy.math, planned);
+      if (cache != nullptr && claim == Claim::ordinary && retreat.is_lasting())
+        cache->keep(stand_in.call(), math, planned);
     }
-    cache = nullptr;  // Any later plan is a humbler one.
+    first = false;
     const Plan& plan = planned->plan;
     if (logs(LogLevel::details)) log_detail(summary(plan));
 
     Launch launch(workspace, queue, stand_in, *planned, later ? *later : options);
     try {
       launch.build();
-      if (launch.take_memory(claim)) return launch.enqueue();
+      if (launch.take_memory(claim)) {
+        Event done = launch.enqueue();
+        retreat.remember_refusals();
+        return done;
+      }
       log_detail("falling back: other work holds the scratch pool");
       claim = claim == Claim::ordinary ? Claim::reserve : Claim::unlimited;
     } catch (const Error& error) {
       // No other plan will make the caller's own expression compile.
       const bool callers_fault = error.status() == CL_BUILD_PROGRAM_FAILURE &&
-                                 call.epilogue.activation == Activation::custom &&
-                                 launch.culprit() != nullptr && launch.culprit()->generated.needs == 0;
-      if (may_have_written(launch.enqueued(), stand_in) || callers_fault || ++retreats > most_retreats ||
-          !retreat(plan, launch.culprit(), error.status(), to_lessen(), policy)) {
+                                 has_expression(call.epilogue) && launch.culprit() != nullptr &&
+                                 launch.culprit()->generated.needs == 0;
+      if (may_have_written(launch.enqueued(), stand_in) || callers_fault ||
+          !retreat.from(error, plan, launch.culprit())) {
         throw;
       }
       log_detail(fmt::format("falling back: {}", error.what()));

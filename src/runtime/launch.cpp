@@ -59,33 +59,29 @@ Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<c
                                static_cast<cl_uint>(wait.size()), wait.empty() ? nullptr : wait.data(),
                                with_event ? &event : nullptr),
         "launching a kernel");
+  kernel.has_run = true;
   return Event(event);
 }
 
-Event Launch::enqueue_marker() {
-  // With no wait list it follows all earlier work, even on an out-of-order queue. A list of one finished
-  // event would free it from that, but on Intel's driver from earlier barriers too.
-  const std::vector<cl_event>& wait = options_.wait;
-  cl_event marker = nullptr;
-  check(clEnqueueMarkerWithWaitList(queue_.queue, static_cast<cl_uint>(wait.size()),
-                                    wait.empty() ? nullptr : wait.data(), options_.event ? &marker : nullptr),
-        "enqueuing a marker");
-  return Event(marker);
-}
-
 Event Launch::enqueue() {
-  if (plan_.steps.empty()) return enqueue_marker();
+  flush_queues_of(options_.wait, queue_.queue);
+  // With no wait list a marker follows all earlier work, even on an out-of-order queue. A list of one
+  // finished event would free it from that, but on Intel's driver from earlier barriers too.
+  if (plan_.steps.empty()) return enqueue_marker(queue_.queue, options_.wait, options_.event);
   std::vector<cl_event> wait = options_.wait;
   wait.insert(wait.end(), lease_.after().begin(), lease_.after().end());
+  Event first;
   for (; enqueued_ < plan_.steps.size(); ++enqueued_) {
     const bool last = enqueued_ + 1 == plan_.steps.size();
-    const bool with_event = last ? options_.event || lease_.needs_event() : !queue_.in_order;
+    const bool starts_clock = enqueued_ == 0 && !last && queue_.profiles && options_.event;
+    const bool with_event = last ? options_.event || lease_.needs_event() : !queue_.in_order || starts_clock;
     last_event_ = enqueue_step(plan_.steps[enqueued_], *kernels_[enqueued_], wait, with_event);
     wait.clear();
-    if (!last && with_event) wait.push_back(last_event_);
+    if (starts_clock) first = last_event_;
+    if (!last && !queue_.in_order) wait.push_back(last_event_);
   }
   lease_.give_back(last_event_, {queue_, options_.wait});
-  return options_.event ? std::move(last_event_) : Event();
+  return options_.event ? Event(std::move(first), std::move(last_event_)) : Event();
 }
 
 }  // namespace kiln

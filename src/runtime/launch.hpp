@@ -29,7 +29,7 @@ class Launch {
   Event enqueue();
 
   /// The kernel that was being built or enqueued last, or null.
-  [[nodiscard]] const CompiledKernel* culprit() const { return culprit_; }
+  [[nodiscard]] CompiledKernel* culprit() const { return culprit_; }
   /// The steps that reached the queue before a failure, and on an out-of-order queue the event of the last.
   [[nodiscard]] std::span<const Step> enqueued() const { return std::span(plan_.steps).first(enqueued_); }
   [[nodiscard]] const Event& last_event() const { return last_event_; }
@@ -38,7 +38,6 @@ class Launch {
   void set_argument(const Step& step, CompiledKernel& kernel, cl_uint position) const;
   Event enqueue_step(const Step& step, CompiledKernel& kernel, std::span<const cl_event> wait,
                      bool with_event);
-  Event enqueue_marker();
   [[nodiscard]] cl_mem memory(const MemoryArgument& argument) const;
 
   Workspace& workspace_;
@@ -49,7 +48,7 @@ class Launch {
   const Options& options_;
   ScratchPool::Lease lease_;
   MemoryHandle constants_;
-  const CompiledKernel* culprit_ = nullptr;
+  CompiledKernel* culprit_ = nullptr;
   std::size_t enqueued_ = 0;
   Event last_event_;
 };

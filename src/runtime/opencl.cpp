@@ -25,7 +25,24 @@ QueueInfo inspect(cl_command_queue queue) {
     refuse_queue();
   }
   info.in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  info.profiles = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
   return info;
+}
+
+Event enqueue_marker(cl_command_queue queue, std::span<const cl_event> wait, bool with_event) {
+  cl_event marker = nullptr;
+  check(clEnqueueMarkerWithWaitList(queue, static_cast<cl_uint>(wait.size()),
+                                    wait.empty() ? nullptr : wait.data(), with_event ? &marker : nullptr),
+        "enqueuing a marker");
+  return Event(marker);
+}
+
+void flush_queues_of(std::span<const cl_event> events, cl_command_queue waiting) {
+  for (cl_event event : events) {
+    auto* const queue = query<cl_command_queue>(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+    // The queue of an event that has ended may be gone.
+    if (queue != nullptr && queue != waiting && !has_ended(event)) check(clFlush(queue), "flushing a queue");
+  }
 }
 
 bool has_ended(cl_event event) {

@@ -1,6 +1,7 @@
 // Checked calls into OpenCL.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -50,12 +51,24 @@ struct QueueInfo {
   cl_context context = nullptr;
   cl_device_id device = nullptr;
   bool in_order = true;
+  bool profiles = false;
 };
 
 [[noreturn]] void refuse_queue();
 
 /// Throws if the queue is null or not a queue.
 QueueInfo inspect(cl_command_queue queue);
+
+/// Whether a status says that memory, or some other resource, ran out.
+constexpr bool is_shortage(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+         status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
+}
+
+Event enqueue_marker(cl_command_queue queue, std::span<const cl_event> wait, bool with_event = true);
+
+/// A queue may wait for ever on a command that another queue has not been told to start.
+void flush_queues_of(std::span<const cl_event> events, cl_command_queue waiting);
 
 /// True once the event has completed or failed.
 bool has_ended(cl_event event);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "model/operation.hpp"
+
 namespace kiln {
 namespace {
 
@@ -23,7 +25,7 @@ std::size_t hash(const Call& call) {
 
 bool points_to_host_memory(const Call& call) {
   const BatchLists& lists = call.lists;
-  return !call.epilogue.expression.empty() || !lists.alphas.empty() || !lists.betas.empty() ||
+  return has_expression(call.epilogue) || !lists.alphas.empty() || !lists.betas.empty() ||
          std::any_of(lists.offsets.begin(), lists.offsets.end(), [](auto list) { return !list.empty(); });
 }
 
@@ -36,10 +38,13 @@ auto identity(const Scalar& scalar) {
 
 bool plans_alike(const Call& a, const Call& b) {
   const auto rest = [](const Call& call) {
-    return std::tie(call.operation, call.operands, call.epilogue.bias, call.epilogue.activation,
-                    call.convolution, call.index_base);
+    return std::tie(call.operation, call.operands, call.epilogue.bias, call.epilogue.more_biases,
+                    call.epilogue.activation, call.convolution, call.index_base, call.overwritten);
   };
-  return identity(a.alpha) == identity(b.alpha) && identity(a.beta) == identity(b.beta) && rest(a) == rest(b);
+  return identity(a.alpha) == identity(b.alpha) && identity(a.beta) == identity(b.beta) &&
+         rest(a) == rest(b) &&
+         std::ranges::equal(a.epilogue.more_activations, b.epilogue.more_activations, {},
+                            &ActivationStep::activation, &ActivationStep::activation);
 }
 
 }  // namespace

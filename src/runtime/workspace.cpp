@@ -16,6 +16,9 @@ namespace {
 constexpr int most_contexts = 63;
 constexpr int most_abandoned_contexts = 3;
 
+/// A build can fail once for a passing reason, such as a full temporary folder.
+constexpr int builds_to_try = 2;
+
 struct Entry {
   std::shared_ptr<Workspace> workspace;
   QueueHandle queue{};
@@ -77,6 +80,13 @@ Tuning read_tuning(const Device& device) {
 
 }  // namespace
 
+void CompiledKernel::refuse(const Error& error) {
+  const std::lock_guard lock(mutex);
+  if (has_run || refusal) return;
+  refusal = error;
+  refused = true;
+}
+
 std::shared_ptr<Workspace> Workspace::of(cl_context context, cl_device_id id, cl_command_queue queue) {
   Entries dropped;  // Released after the lock.
   const std::lock_guard lock(registry().mutex);
@@ -127,12 +137,21 @@ PlanWithKernels Workspace::find_kernels(Plan plan) {
 }
 
 void Workspace::build(CompiledKernel& kernel) const {
-  if (kernel.ready) return;
+  if (kernel.ready && !kernel.refused) return;
   const std::lock_guard lock(kernel.mutex);
+  if (kernel.refusal) throw Error(*kernel.refusal);
   if (kernel.ready) return;
-  const ProgramHandle program = build_program(context_, id_, kernel.generated);
-  kernel.handle =
-      create<KernelHandle>("creating a kernel", clCreateKernel, program.get(), kernel.generated.name.c_str());
+  try {
+    const ProgramHandle program = build_program(context_, id_, kernel.generated);
+    kernel.handle = create<KernelHandle>("creating a kernel", clCreateKernel, program.get(),
+                                         kernel.generated.name.c_str());
+  } catch (const Error& error) {
+    if (error.status() != CL_OUT_OF_HOST_MEMORY && ++kernel.failed_builds == builds_to_try) {
+      kernel.refusal = error;
+      kernel.refused = true;
+    }
+    throw;
+  }
   kernel.group_limit = static_cast<int>(
       query<std::size_t>(clGetKernelWorkGroupInfo, kernel.handle.get(), id_, CL_KERNEL_WORK_GROUP_SIZE));
   // NVIDIA's driver reports 256 whatever the kernel, and compiles for the size that it requires.

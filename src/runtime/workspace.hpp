@@ -22,11 +22,18 @@ struct PlainValue {
 };
 
 struct CompiledKernel {
+  /// From now on, building it throws `error` at once. A kernel that has run is never refused.
+  void refuse(const Error& error);
+
   Kernel generated;
   KernelHandle handle;                // Empty until a build succeeds.
   int group_limit = 0;                // The largest group that the driver launches it with.
   std::vector<PlainValue> arguments;  // The plain values that `handle` holds.
   std::atomic<bool> ready = false;
+  bool has_run = false;
+  int failed_builds = 0;
+  std::optional<Error> refusal;
+  std::atomic<bool> refused = false;
   /// Held while building, and from setting the arguments until the launch.
   std::mutex mutex;
 };
@@ -50,7 +57,7 @@ class Workspace {
   /// Generates the kernel if this is its first use.
   CompiledKernel& find(const KernelSpec& spec);
   PlanWithKernels find_kernels(Plan plan);
-  /// Builds it once, however many threads ask. Throws if the driver refuses it.
+  /// Builds it once, however many threads ask. Throws if the driver refuses it, or has done so.
   void build(CompiledKernel& kernel) const;
 
   /// Features whose probe has run, and those of them that failed.

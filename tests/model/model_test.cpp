@@ -5,7 +5,7 @@
 #include <set>
 
 #include "check/trial.hpp"
-#include "model/view.hpp"
+#include "model/overlap.hpp"
 
 namespace kiln {
 namespace {

@@ -41,7 +41,7 @@ TEST(PlanCache, TellsApartAllThatAPlanDependsOn) {
   EXPECT_FALSE(serves([](Call& call) { call.operands[2].upper = 0; }));
   EXPECT_FALSE(serves([](Call& call) { call.beta = -0.0; }));
   EXPECT_FALSE(serves([](Call& call) { call.epilogue.activation = Activation::relu; }));
-  EXPECT_FALSE(serves([](Call& call) { call.epilogue.expression = "x"; }));
+  EXPECT_FALSE(serves([](Call& call) { call.epilogue = {{}, Activation::custom, "x"}; }));
   const std::array<Index, 1> listed{8};
   EXPECT_FALSE(serves([&](Call& call) { call.lists.offsets[0] = listed; }));
 }

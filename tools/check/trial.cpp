@@ -56,16 +56,9 @@ std::vector<reference::Number> scalars(const Scalar& one, std::span<const std::c
 
 }  // namespace
 
-std::span<const Index> listed_offsets(const BatchLists& lists, std::size_t operand) {
-  return operand < lists.offsets.size() ? lists.offsets.at(operand) : std::span<const Index>();
-}
-
 Index array_size(const Arguments& arguments, std::size_t operand) {
   const View view = stored_view(arguments, operand);
-  const std::span<const Index> offsets = listed_offsets(arguments.lists, operand);
-  if (offsets.empty()) return std::max<Index>(1, footprint(view).last + 1);
-  return std::max<Index>(
-      1, footprint(view.batched(1, 0)).last + 1 + *std::max_element(offsets.begin(), offsets.end()));
+  return std::max<Index>(1, footprint(view, listed_offsets(arguments.lists, operand)).last + 1);
 }
 
 Index item_span(const Arguments& arguments, std::size_t operand) {

@@ -19,9 +19,6 @@ inline Index between(Random& random, Index low, Index high) {
   return low + static_cast<Index>(random() % static_cast<std::uint64_t>(high - low + 1));
 }
 
-/// Empty if the operand's items are not listed.
-std::span<const Index> listed_offsets(const BatchLists& lists, std::size_t operand);
-
 /// The elements from the lowest to the highest that one item of an operand spans.
 Index item_span(const Arguments& arguments, std::size_t operand);
 

@@ -52,7 +52,7 @@ int run(Arguments arguments, const Queues& queues) noexcept {
     return status_of(error, statuses_of(reported_as(arguments.routine, error.operand())),
                      clblasInvalidDevice);
   };
-  return guarded([&] { submit_to(to_call(arguments), queues); }, translate, clblasInvalidOperation);
+  return guarded([&] { submit_to(call_of(arguments), queues); }, translate, clblasInvalidOperation);
 }
 
 }  // namespace kiln::compat::clblas

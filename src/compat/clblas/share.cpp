@@ -8,14 +8,6 @@
 namespace kiln::compat::clblas {
 namespace {
 
-Event marker(cl_command_queue queue, const std::vector<cl_event>& wait) {
-  cl_event event = nullptr;
-  check(clEnqueueMarkerWithWaitList(queue, static_cast<cl_uint>(wait.size()),
-                                    wait.empty() ? nullptr : wait.data(), &event),
-        "enqueuing a marker");
-  return Event(event);
-}
-
 /// For a piece of a call that has been checked as a whole.
 Options after(cl_event event) { return {.wait = {event}, .check_access = false}; }
 
@@ -95,7 +87,7 @@ struct Job {
 Event submit_pieces(const std::vector<QueueInfo>& workers, const Call& call,
                     const std::vector<cl_event>& wait) {
   const QueueInfo& home = workers[0];
-  const Event start = marker(home.queue, wait);
+  const Event start = enqueue_marker(home.queue, wait);
   std::vector<Job> away;
   std::vector<Job> at_home;
   for (Piece& piece : split(call, weights_of(workers))) {
@@ -110,7 +102,7 @@ Event submit_pieces(const std::vector<QueueInfo>& workers, const Call& call,
   ends.reserve(away.size() + at_home.size());
   for (Job& job : away) ends.push_back(job.last = copy(home.queue, job.staged, job.block, job.last));
   for (const Job& job : at_home) ends.push_back(job.last);
-  return marker(home.queue, ends);
+  return enqueue_marker(home.queue, ends);
 }
 
 Event submit_anywhere(const std::vector<QueueInfo>& queues, const Call& call, const Options& options) {
@@ -121,7 +113,8 @@ Event submit_anywhere(const std::vector<QueueInfo>& queues, const Call& call, co
     check_resources(checked, options, home);
     check_precision(checked, Workspace::of(home.context, home.device)->device());
     const std::vector<QueueInfo> workers = workers_for(call, queues);
-    if (workers.size() > 1) return submit_pieces(workers, call, options.wait);
+    // One piece could overwrite what another has yet to read.
+    if (workers.size() > 1 && checked.overwritten == 0) return submit_pieces(workers, call, options.wait);
   }
   return submit_with_images(home.queue, call, options);
 }
@@ -139,8 +132,9 @@ std::vector<Event> submit_shared(std::span<const cl_command_queue> queues, const
   }
   options.event = true;
   std::vector<Event> events{submit_anywhere(infos, call, options)};
-  for (cl_command_queue queue : queues.subspan(1)) events.push_back(marker(queue, {events.front()}));
-  // A queue may wait for ever on a command that another queue has not been told to start.
+  for (cl_command_queue queue : queues.subspan(1))
+    events.push_back(enqueue_marker(queue, std::array{events.front().get()}));
+  // The markers wait for the first queue, and its last command for the others.
   for (cl_command_queue queue : queues) check(clFlush(queue), "flushing a queue");
   return events;
 }

@@ -85,7 +85,7 @@ int status_of(const Error& error) {
 }
 
 int run(const Arguments& arguments, const Destination& destination) noexcept {
-  return attempt([&] { submit_to(to_call(as_clblast_means(arguments)), destination); });
+  return attempt([&] { submit_to(call_of(as_clblast_means(arguments)), destination); });
 }
 
 int run(Arguments arguments, const HostLists& lists, const Destination& destination) noexcept {

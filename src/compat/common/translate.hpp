@@ -18,6 +18,14 @@ inline Scalar scalar(cl_float2 value) { return std::complex<double>(value.s[0], 
 inline Scalar scalar(cl_double2 value) { return std::complex<double>(value.s[0], value.s[1]); }
 inline Scalar scalar(cl_half value) { return decode(Type::f16, &value); }
 
+/// Pivoting code swaps a row with itself, which BLAS allows. The core would refuse that as two outputs.
+inline Call call_of(const Arguments& arguments) {
+  Call call = to_call(arguments);
+  if (call.operation == Operation::swap && call.operands[0] == call.operands[1])
+    call.operation = Operation::copy;
+  return call;
+}
+
 /// `meanings` are those of the flags numbered from `first`. Any other flag gives a value that no routine
 /// takes.
 template <class Meaning, class Flag>

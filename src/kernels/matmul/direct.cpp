@@ -1,5 +1,5 @@
 // The pipelines with no local memory: each work-item loads its own factors, from buffers or from images.
-#include "kernels/matmul/work.hpp"
+#include "kernels/matmul/repair.hpp"
 
 namespace kiln::matmul {
 namespace {
@@ -43,12 +43,12 @@ Fetch by_elements(const Operand& factor, const Value& k) {
 
 }  // namespace
 
-void generate_direct(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+void generate_direct(Builder& builder, const ProductSpec& spec, std::string_view activations) {
   const Strategy& strategy = spec.strategy;
   const Value number =
       builder.let("work", builder.group() * spec.tiles_per_group() + builder.item() / spec.workers());
   builder.return_if(number >= work_count(builder));
-  const Work work(builder, spec, expression, number);
+  const Work work(builder, spec, activations, number);
   builder.return_if(work.is_idle());
   const bool images = strategy.pipeline == Pipeline::image;
   const Placement place = work.placement(!images);
@@ -70,6 +70,13 @@ void generate_direct(Builder& builder, const ProductSpec& spec, std::string_view
           multiply(from_image(builder, a, spec.type, k), from_image(builder, b, spec.type, k));
         },
         strategy.tile_k);
+    repair(work, tile, place, work.k, [&](ViewSlot factor, const Value& x, const Value& k) {
+      const Number texel = from_image(builder, factor == view_a ? a : b, spec.type, k)(x, strategy.vector)[0];
+      Number element = lanes(texel, 0, 1);
+      for (int index = 1; index < strategy.vector; ++index)
+        element = choose(equal(x % strategy.vector, index), lanes(texel, index, 1), element);
+      return element;
+    });
     return work.output.write(tile, place);
   }
   const Operand a = work.factor(view_a);
@@ -89,6 +96,7 @@ void generate_direct(Builder& builder, const ProductSpec& spec, std::string_view
             });
       },
       Builder::rolled);
+  repair(work, tile, place, work.k);
   work.output.write(tile, place);
 }
 

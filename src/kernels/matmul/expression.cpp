@@ -4,11 +4,25 @@
 
 #include <algorithm>
 #include <cctype>
+#include <numbers>
 
+#include "emit/number.hpp"
 #include "kiln/error.hpp"
+#include "model/operation.hpp"
 #include "model/text.hpp"
 
 namespace kiln {
+namespace {
+
+std::string expression_of(const ActivationStep& step, Base base) {
+  if (step.activation == Activation::relu) return "x < 0 ? 0 : x";
+  if (step.activation == Activation::custom) return fmt::format("(\n{}\n  )", step.expression);
+  const Value x("x", base);
+  const Value tail = call("erfc", {x * Value::real(-std::numbers::sqrt2 / 2, base)});
+  return (Value::real(0.5, base) * x * tail).text();
+}
+
+}  // namespace
 
 void check_expression(std::string_view text) {
   constexpr std::size_t longest = 4096;
@@ -31,6 +45,13 @@ void check_expression(std::string_view text) {
     if (depth < 0) break;
   }
   if (depth != 0) throw refusal("has unbalanced parentheses");
+}
+
+std::string activations_text(const Epilogue& epilogue, Type type) {
+  std::string text;
+  for (const ActivationStep& step : activations_of(epilogue))
+    text.append(expression_of(step, arithmetic_base(type))).append(activation_end);
+  return text;
 }
 
 }  // namespace kiln

@@ -6,7 +6,7 @@
 
 namespace kiln::matmul {
 
-void generate(Builder& builder, const FinishSpec& spec, std::string_view expression) {
+void generate(Builder& builder, const FinishSpec& spec, std::string_view activations) {
   const Type type = arithmetic_type(spec.output.c.type);
   builder.start(fmt::format("matmul_finish_{}", name_of(type)), spec.runs * spec.sharers);
   if (spec.passes > 1) builder.target_cpu(Builder::Lanes::in_order);
@@ -30,7 +30,7 @@ void generate(Builder& builder, const FinishSpec& spec, std::string_view express
         const Value row = builder.let("row", (number - line * runs_down) * spec.vector);
         const Value item = builder.let("item", line / cols);
         const Value col = builder.let("col", line - item * cols);
-        const Output output(builder, spec.output, expression, item, item);
+        const Output output(builder, spec.output, activations, item, item);
         const Tile tile(builder, "sum", type, {{0}, {0}, spec.vector});
         const Number& sum = tile.at(0, 0);
         const Value skipped = is_zero(output.alpha()) || output.c().is_outside({row, col, spec.vector, 1});
@@ -51,9 +51,8 @@ void generate(Builder& builder, const FinishSpec& spec, std::string_view express
             add_to(builder, sum, shared.load((other * spec.runs + mine) * spec.vector, spec.vector, true));
           });
         }
-        builder.when(wanted < works && equal(sharer, 0), [&] {
-          output.write(tile, {row, col, row, col, spec.vector, 1});
-        });
+        builder.when(wanted < works && equal(sharer, 0),
+                     [&] { output.write(tile, {row, col, row, col, spec.vector, 1}); });
       },
       Builder::rolled);
 }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "kernels/matmul/guard.hpp"
-#include "kernels/matmul/work.hpp"
+#include "kernels/matmul/repair.hpp"
 
 namespace kiln::matmul {
 namespace {
@@ -85,19 +85,18 @@ void write_maps(Builder& builder, const ProductSpec& spec, const Pointer& maps) 
   release_tensor_maps(builder);
 }
 
-void for_each_work(Builder& builder, const ProductSpec& spec, std::string_view expression,
+void for_each_work(Builder& builder, const ProductSpec& spec, std::string_view activations,
                    const std::function<void(const Work&)>& body) {
   builder.loop(
       "work", builder.group(), work_count(builder), builder.groups(),
       [&](const Value& number) {
-        const Work work(builder, spec, expression, number);
+        const Work work(builder, spec, activations, number);
         builder.when(!work.is_idle(), [&] { body(work); });
       },
       Builder::rolled);
 }
 
-void produce(Builder& builder, ProductSpec spec, const Ring& ring) {
-  spec.output.activation = Activation::none;
+void produce(Builder& builder, const ProductSpec& spec, const Ring& ring) {
   const Pointer maps = tensor_maps(builder, spec.writes_maps);
   if (spec.writes_maps) write_maps(builder, spec, maps);
   for (const ViewSlot factor : {view_a, view_b}) acquire_tensor_map(builder, map_address(maps, factor));
@@ -172,6 +171,8 @@ class Consumer {
       await_chains(builder_, all);
       release(held, held >= 0);
     }
+    repair(work, tile, work.placement(false), work.k);
+    if (spec_.repairs) meet_warp(builder_);
     ring_.filled(ring_.stage()).wait(ring_.parity());
     work.output.write(tile, work.placement(false),
                       {ring_.a().array.pointer(), ring_.stage_bytes(), true, spec_.workers() * warpgroup_size,
@@ -254,7 +255,7 @@ class Consumer {
 
 }  // namespace
 
-void generate_hopper(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+void generate_hopper(Builder& builder, const ProductSpec& spec, std::string_view activations) {
   const int consumers = spec.workers();
   const Ring ring(builder, spec);
   builder.when(equal(builder.item(), 0), [&] {
@@ -284,7 +285,7 @@ void generate_hopper(Builder& builder, const ProductSpec& spec, std::string_view
       [&] {
         if (consumers > 1) set_registers(builder, consumer_registers, true);
         const Consumer consumer(builder, spec, ring, warpgroup);
-        for_each_work(builder, spec, expression, [&](const Work& work) { consumer.do_work(work); });
+        for_each_work(builder, spec, activations, [&](const Work& work) { consumer.do_work(work); });
       });
 }
 

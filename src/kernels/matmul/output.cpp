@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <numeric>
+
+#include "kernels/matmul/expression.hpp"
+#include "model/text.hpp"
 
 namespace kiln::matmul {
 namespace {
@@ -11,28 +13,27 @@ namespace {
 // A GPU reads this many cells of c before it writes any, so that the reads' latencies overlap.
 constexpr int cells_in_flight = 8;
 
-std::string activation_body(Activation activation, std::string_view expression, Base base) {
-  if (activation == Activation::relu) return "x < 0 ? 0 : x";
-  if (activation == Activation::custom) return fmt::format("(\n{}\n  )", expression);
-  const Value x("x", base);
-  return (Value::real(0.5, base) * x * call("erfc", {x * Value::real(-M_SQRT1_2, base)})).text();
-}
-
 }  // namespace
 
-Output::Output(Builder& builder, const OutputSpec& spec, std::string_view expression, const Value& item,
+Output::Output(Builder& builder, const OutputSpec& spec, std::string_view activations, const Value& item,
                const Value& c_item)
     : builder_(builder),
       spec_(spec),
       c_(builder, "c", view_c, spec.c, true, c_item),
       alpha_(read_scalar(builder, "alpha", scalar_alpha, spec.c.type, spec.alpha, item)),
       beta_(read_scalar(builder, "beta", scalar_beta, spec.c.type, spec.beta, item)) {
-  if (spec.has_bias) bias_.emplace(builder, "bias", view_bias, spec.bias, false, item);
-  if (spec.activation == Activation::none) return;
-  const Base base = arithmetic_base(spec.c.type);
-  builder.define(
-      fmt::format("{0} activate(const {0} x, const long row, const long col) {{\n  return {1};\n}}\n\n",
-                  type_name(base), activation_body(spec.activation, expression, base)));
+  for (int index = 0; index < spec.biases; ++index) {
+    const Form any{.type = spec.c.type, .contiguous = Contiguous::neither};
+    biases_.emplace_back(builder, fmt::format("bias{}", index),
+                         index == 0 ? view_bias : view_slots + index - 1, index == 0 ? spec.bias : any, false,
+                         item);
+  }
+  for (const std::string_view expression : split(activations, activation_end)) {
+    builder.define(
+        fmt::format("{0} activate{1}(const {0} x, const long row, const long col) {{\n"
+                    "  return {2};\n}}\n\n",
+                    type_name(arithmetic_base(spec.c.type)), activations_++, expression));
+  }
 }
 
 Output Output::continuing(const Value& first) const {
@@ -86,12 +87,14 @@ Value Output::activated(const Cell& cell, const Value& value) const {
   Values results;
   for (int index = 0; index < value.width(); ++index) {
     Values arguments{lane(value, index), 0, 0};
-    if (spec_.activation == Activation::custom) {
+    if (spec_.positional) {
       arguments[spec_.transposed ? 2 : 1] =
           builder_.integer("row_origin", integer_row_origin) + cell.row + index;
       arguments[spec_.transposed ? 1 : 2] = builder_.integer("col_origin", integer_col_origin) + cell.col;
     }
-    results.push_back(call("activate", arguments));
+    for (int step = 0; step < activations_; ++step)
+      arguments[0] = call(fmt::format("activate{}", step), arguments);
+    results.push_back(arguments[0]);
   }
   return join(results);
 }
@@ -117,12 +120,14 @@ void Output::update(const std::vector<Cell>& cells) const {
     for (std::size_t index = 0; index < cells.size(); ++index)
       add_to(builder_, results[index], scaled(beta_, old[index]));
   });
-  for (std::size_t index = 0; bias_ && index < cells.size(); ++index)
-    add_to(builder_, results[index], fetch(*bias_, cells[index]));
+  for (const Operand& bias : biases_) {
+    for (std::size_t index = 0; index < cells.size(); ++index)
+      add_to(builder_, results[index], fetch(bias, cells[index]));
+  }
   for (std::size_t index = 0; index < cells.size(); ++index) {
     const Cell& cell = cells[index];
     Number result = results[index];
-    if (spec_.activation != Activation::none) result.re = activated(cell, result.re);
+    if (activations_ > 0) result.re = activated(cell, result.re);
     if (spec_.c.diagonal == Diagonal::real && !cell.wanted.constant() && result.width() == 1) {
       result = choose(equal(cell.row, cell.col), Number{result.re}, result);
     }
@@ -192,10 +197,7 @@ void Output::write_ragged(const Tile& tile, const Placement& place) const {
         const Region region{builder_.let("run_row", row_of(index)), builder_.let("run_col", col_of(index)),
                             run, 1};
         builder_.when(
-            is_whole(place, region),
-            [&] {
-              update({{region.row, region.col, sums.load(index * run, run)}});
-            },
+            is_whole(place, region), [&] { update({{region.row, region.col, sums.load(index * run, run)}}); },
             [&] {
               const Value count =
                   builder_.let("count", choose(c_.is_outside(region) || region.col >= c_.cols(), 0,

@@ -21,7 +21,8 @@ struct Placement {
 class Output {
  public:
   /// `item` is the call's batch item, and `c_item` that of c, which differs for partial results.
-  Output(Builder& builder, const OutputSpec& spec, std::string_view expression, const Value& item,
+  /// `activations` comes from activations_text.
+  Output(Builder& builder, const OutputSpec& spec, std::string_view activations, const Value& item,
          const Value& c_item);
 
   [[nodiscard]] const Operand& c() const { return c_; }
@@ -57,7 +58,8 @@ class Output {
   Builder& builder_;
   OutputSpec spec_;
   Operand c_;
-  std::optional<Operand> bias_;
+  std::vector<Operand> biases_;
+  int activations_ = 0;
   Number alpha_;
   Number beta_;
 };

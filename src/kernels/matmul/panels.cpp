@@ -1,6 +1,6 @@
 // The CPU pipeline. A thread packs a block of a into panels that stay in its cache, then sweeps the columns
 // of b past them with a tile of wide vectors.
-#include "kernels/matmul/work.hpp"
+#include "kernels/matmul/repair.hpp"
 #include "tile/copy.hpp"
 
 namespace kiln::matmul {
@@ -96,14 +96,16 @@ void multiply_tile(Builder& builder, const ProductSpec& spec, const Work& work, 
           multiply_add(builder, tile, {rows}, {scalars}, work.terms(), strategy.multiply);
         },
         is_complex(spec.type) ? Builder::rolled : 4);
-    output.write(tile, {region.row, col, region.row, col, strategy.item_m, strategy.item_n});
+    const Placement place{region.row, col, region.row, col, strategy.item_m, strategy.item_n};
+    repair(work, tile, place, k);
+    output.write(tile, place);
   });
 }
 
-void do_work(Builder& builder, const ProductSpec& spec, std::string_view expression, const Panels& panels,
+void do_work(Builder& builder, const ProductSpec& spec, std::string_view activations, const Panels& panels,
              const Value& number) {
   const Strategy& strategy = spec.strategy;
-  const Work work(builder, spec, expression, number, builder.integer("tile_rows", integer_tile_rows),
+  const Work work(builder, spec, activations, number, builder.integer("tile_rows", integer_tile_rows),
                   builder.integer("tile_cols", integer_tile_cols));
   const Operand a = work.factor(view_a);
   const Operand b = work.factor(view_b);
@@ -138,7 +140,7 @@ void do_work(Builder& builder, const ProductSpec& spec, std::string_view express
 
 }  // namespace
 
-void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view activations) {
   builder.target_cpu(Builder::Lanes::in_order);
   const Panels panels(builder, spec);
   // CPU drivers deal groups to threads in uneven chunks, so the groups draw their work from a counter.
@@ -157,13 +159,12 @@ void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view
   builder.loop_while(ticket < tickets, [&] {
     builder.loop(
         "work", ticket * bunch, min((ticket + 1) * bunch, work_count(builder)), 1,
-        [&](const Value& number) { do_work(builder, spec, expression, panels, number); }, Builder::rolled);
+        [&](const Value& number) { do_work(builder, spec, activations, panels, number); }, Builder::rolled);
     builder.assign(ticket, draw(ticket + 1));
   });
   // Every group draws one blank, and the last of them leaves the counter zero.
-  builder.when(shared && equal(ticket, tickets + builder.groups() - 1), [&] {
-    builder.run(call("atomic_xchg", {counter.at(0), 0}));
-  });
+  builder.when(shared && equal(ticket, tickets + builder.groups() - 1),
+               [&] { builder.run(call("atomic_xchg", {counter.at(0), 0})); });
 }
 
 }  // namespace kiln::matmul

@@ -51,17 +51,17 @@ Index ProductSpec::local_bytes() const {
   return ring_bytes(view_a) + ring_bytes(view_b) + more;
 }
 
-void generate(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+void generate(Builder& builder, const ProductSpec& spec, std::string_view activations) {
   builder.start(fmt::format("matmul_{}_{}", name_of(spec.strategy.pipeline), name_of(spec.type)),
                 spec.group_size());
   builder.comment(to_string(spec.strategy));
   obey_guard(builder, spec.output.guard);
   switch (spec.strategy.pipeline) {
     case Pipeline::direct:
-    case Pipeline::image: return generate_direct(builder, spec, expression);
-    case Pipeline::staged: return generate_staged(builder, spec, expression);
-    case Pipeline::panels: return generate_panels(builder, spec, expression);
-    case Pipeline::hopper: return generate_hopper(builder, spec, expression);
+    case Pipeline::image: return generate_direct(builder, spec, activations);
+    case Pipeline::staged: return generate_staged(builder, spec, activations);
+    case Pipeline::panels: return generate_panels(builder, spec, activations);
+    case Pipeline::hopper: return generate_hopper(builder, spec, activations);
   }
 }
 

@@ -41,9 +41,9 @@ inline constexpr int guard_words_per_factor = 2;
 
 struct OutputSpec {
   Form c;
-  Form bias{};
-  bool has_bias = false;
-  Activation activation = Activation::none;
+  Form bias{};  // The first. Any others have c's type, and follow the views of ViewSlot.
+  std::uint8_t biases = 0;
+  bool positional = false;  // An activation may use the element's row and column.
   bool transposed = false;  // The caller's rows are c's columns.
   ScalarSource alpha = ScalarSource::value;
   ScalarSource beta = ScalarSource::value;
@@ -63,7 +63,7 @@ struct ProductSpec {
   bool writes_maps = false;
   /// The staged pipeline adds the product of the same factors in each other's places, as rank-2k updates do.
   bool both_ways = false;
-  std::uint8_t unused = 0;
+  bool repairs = false;  // A factor has zeros by its structure. See repair.hpp.
 
   /// Work-items, warps or warpgroups that share one tile.
   [[nodiscard]] int workers() const {
@@ -77,7 +77,7 @@ struct ProductSpec {
   [[nodiscard]] Index ring_bytes(ViewSlot factor) const;
   [[nodiscard]] Index local_bytes() const;
 };
-void generate(Builder& builder, const ProductSpec& spec, std::string_view expression);
+void generate(Builder& builder, const ProductSpec& spec, std::string_view activations);
 
 /// c = alpha (the sum of partial results, in order) + beta c. With no splits, this scales c.
 struct FinishSpec {
@@ -87,7 +87,7 @@ struct FinishSpec {
   std::uint8_t runs = 1;     // Runs of c in a group.
   std::uint8_t passes = 1;   // Runs that each work-item does in turn.
 };
-void generate(Builder& builder, const FinishSpec& spec, std::string_view expression);
+void generate(Builder& builder, const FinishSpec& spec, std::string_view activations);
 
 enum class Packing : std::uint8_t { dense, planes, image };
 

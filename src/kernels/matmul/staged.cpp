@@ -1,7 +1,7 @@
 // The GPU pipeline: a group copies tiles of both factors into local memory while it multiplies earlier ones.
 #include <fmt/core.h>
 
-#include "kernels/matmul/work.hpp"
+#include "kernels/matmul/repair.hpp"
 #include "tile/copy.hpp"
 #include "tile/mma.hpp"
 
@@ -177,10 +177,10 @@ void sweep(Builder& builder, const Strategy& strategy, const Multiplier& multipl
 
 }  // namespace
 
-void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view expression) {
+void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view activations) {
   if (spec.strategy.multiply == Multiply::tensor)
     builder.require(is_double(sums_of(spec)) ? feature_mma_f64 : feature_mma_16);
-  const Work work(builder, spec, expression, builder.group());
+  const Work work(builder, spec, activations, builder.group());
   builder.return_if(work.is_idle());
   const Placement place = work.placement(true);
   // Over a longer K, c would push the factors out of the cache. The largest complex items lose to a prefetch
@@ -204,6 +204,7 @@ void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view
               work.k);
       },
       Builder::rolled);
+  repair(work, multiplier.tile(), place, work.k);
   work.output.write(converted(builder, multiplier.tile(), spec.type), place,
                     multiplier.room(ring.pointer(), spec.local_bytes()));
 }

@@ -51,7 +51,7 @@ Range nonzero_range(Builder& builder, const Region& region, const Range& range) 
           builder.let("nonzero_end", min(end, range.end))};
 }
 
-Work::Work(Builder& builder, const ProductSpec& spec, std::string_view expression, const Value& number,
+Work::Work(Builder& builder, const ProductSpec& spec, std::string_view activations, const Value& number,
            const Value& tile_rows, const Value& tile_cols)
     : builder_(builder),
       spec_(spec),
@@ -63,7 +63,7 @@ Work::Work(Builder& builder, const ProductSpec& spec, std::string_view expressio
                                          tiles_down_ * (tiles_down_ + 1) / 2, tiles_down_ * tiles_across_))),
       c_item_(builder.let("c_item", number / tiles_)),
       item(builder.let("item", c_item_ / splits(builder))),
-      output(builder, spec.output, expression, item, c_item_),
+      output(builder, spec.output, activations, item, c_item_),
       region(tile_region(builder, builder.let("tile", number - c_item_ * tiles_), tiles_down_, tiles_across_,
                          tile_rows, tile_cols)) {
   // With alpha zero the factors are never read.
@@ -82,6 +82,17 @@ Operand Work::factor(ViewSlot slot) const {
   Form form = slot == view_a ? spec_.a : spec_.b;
   form.conjugate = false;
   return {builder_, slot == view_a ? "a" : "b", slot, form, false, item};
+}
+
+Number Work::element(ViewSlot slot, const Value& x, const Value& line) const {
+  const Number stored = factor(slot).read(x, line);
+  return (slot == view_a ? spec_.a : spec_.b).conjugate ? conj(stored) : stored;
+}
+
+Value Work::end_of_steps(const Range& range) const {
+  if (spec_.strategy.pipeline == Pipeline::panels) return range.end;
+  return min(divide_up(range.end, spec_.strategy.tile_k) * spec_.strategy.tile_k,
+             extent(builder_, view_a, Binding::Source::cols, "a_cols"));
 }
 
 Terms Work::terms() const {

@@ -11,14 +11,19 @@ Range nonzero_range(Builder& builder, const Region& region, const Range& range);
 class Work {
  public:
   /// Unit `number`, for tiles of `tile_rows` x `tile_cols`.
-  Work(Builder& builder, const ProductSpec& spec, std::string_view expression, const Value& number,
+  Work(Builder& builder, const ProductSpec& spec, std::string_view activations, const Value& number,
        const Value& tile_rows, const Value& tile_cols);
-  Work(Builder& builder, const ProductSpec& spec, std::string_view expression, const Value& number)
-      : Work(builder, spec, expression, number, spec.strategy.tile_m, spec.strategy.tile_n) {}
+  Work(Builder& builder, const ProductSpec& spec, std::string_view activations, const Value& number)
+      : Work(builder, spec, activations, number, spec.strategy.tile_m, spec.strategy.tile_n) {}
 
   /// The factor as stored: conjugation is left to `terms`.
   [[nodiscard]] Operand factor(ViewSlot slot) const;
   [[nodiscard]] Terms terms() const;
+  /// One element of a factor, conjugated if its form is.
+  [[nodiscard]] Number element(ViewSlot slot, const Value& x, const Value& line) const;
+  /// The pipeline multiplies whole steps, so it may reach this far when it is given `range` of K.
+  [[nodiscard]] Value end_of_steps(const Range& range) const;
+  [[nodiscard]] const ProductSpec& spec() const { return spec_; }
   /// The tile where it stands, or moved back from the far edges so that its factors need no masks.
   [[nodiscard]] Placement placement(bool moved_inside) const;
   /// c stores none of the tile.
@@ -41,9 +46,9 @@ class Work {
 
 Value work_count(Builder& builder);
 
-void generate_direct(Builder& builder, const ProductSpec& spec, std::string_view expression);
-void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view expression);
-void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view expression);
-void generate_hopper(Builder& builder, const ProductSpec& spec, std::string_view expression);
+void generate_direct(Builder& builder, const ProductSpec& spec, std::string_view activations);
+void generate_staged(Builder& builder, const ProductSpec& spec, std::string_view activations);
+void generate_panels(Builder& builder, const ProductSpec& spec, std::string_view activations);
+void generate_hopper(Builder& builder, const ProductSpec& spec, std::string_view activations);
 
 }  // namespace kiln::matmul

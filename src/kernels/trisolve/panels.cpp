@@ -80,9 +80,11 @@ class Solver {
             var(builder_, "x", multiplies_ ? scaled(system_.a.read(rows[row], rows[row]), own) : own));
     }
     const auto add_term = [&](int row, const Value& col, const Numbers& above) {
-      const Number a = system_.off_diagonal.read(rows[row], col);
-      for (std::size_t index = 0; index < above.size(); ++index)
-        add_product(builder_, x[row][index], multiplies_ ? a : -a, above[index]);
+      builder_.when(system_.off_diagonal.stores(rows[row], col), [&] {
+        const Number a = system_.off_diagonal.read(rows[row], col);
+        for (std::size_t index = 0; index < above.size(); ++index)
+          add_product(builder_, x[row][index], multiplies_ ? a : -a, above[index]);
+      });
     };
     builder_.loop(
         "earlier", convert(0, Base::i64), step, 1,

@@ -46,7 +46,7 @@ class Solver {
           builder_.when(builder_.item() < s_.tile_n, [&] { solve_column(start); });
           builder_.barrier(true);
           write_rows(start);
-          builder_.when(my_row_ >= start + s_.tile_k && my_row_ < system_.size, [&] { subtract(); });
+          builder_.when(my_row_ >= start + s_.tile_k && my_row_ < system_.size, [&] { subtract(start); });
         },
         Builder::rolled);
   }
@@ -162,12 +162,18 @@ class Solver {
     return elements;
   }
 
+  /// A zero beyond the band must not meet an unknown that is not finite.
+  void add_term(const Value& distance, const Number& target, const Number& a, const Number& x) const {
+    builder_.when(system_.reaches(distance), [&] { add_product(builder_, target, a, x); });
+  }
+
   void solve_column(const Value& start) const {
     const Array column = rows_.advanced("column", builder_.item());
     const Array block = strip_.advanced("block", start);
     const Numbers inverses = load_line(inverses_, 0, 0, s_.tile_k);
     Value extreme = Value::truth(false);
     for (const Number& inverse : inverses) extreme = extreme || is_zero(inverse);
+    if (is_complex(type_)) extreme = builder_.var("extreme", convert(extreme, Base::i32));
     const auto in_registers = [&] {
       Numbers x;
       for (int row = 0; row < s_.tile_k; ++row)
@@ -176,9 +182,17 @@ class Solver {
         assign(builder_, x[row], inverses[row] * x[row]);
         const Numbers line = load_line(block, row * strip_pitch_, row + 1, s_.tile_k);
         for (int below = row + 1; below < s_.tile_k; ++below)
-          add_product(builder_, x[below], line[below], x[row]);
+          add_term(below - row, x[below], line[below], x[row]);
       }
-      for (int row = 0; row < s_.tile_k; ++row) column.store(row * rows_pitch_, x[row], true);
+      if (is_complex(type_)) {
+        // The terms of a complex product with an inverse can overflow where the quotient does not.
+        const Value total = builder_.var("total", x[0].re + x[0].im);
+        for (int row = 1; row < s_.tile_k; ++row) builder_.add_to(total, x[row].re + x[row].im);
+        builder_.assign(extreme, !call("isfinite", {total}, Base::boolean));
+      }
+      builder_.when(is_complex(type_) ? equal(extreme, 0) : Value::truth(true), [&] {
+        for (int row = 0; row < s_.tile_k; ++row) column.store(row * rows_pitch_, x[row], true);
+      });
     };
     const auto by_division = [&] {
       builder_.loop(
@@ -188,8 +202,8 @@ class Solver {
             builder_.loop(
                 "above", 0, row, 1,
                 [&](const Value& above) {
-                  add_product(builder_, x, block.load(above * strip_pitch_ + row, 1, true),
-                              column.load(above * rows_pitch_, 1, true));
+                  add_term(row - above, x, block.load(above * strip_pitch_ + row, 1, true),
+                           column.load(above * rows_pitch_, 1, true));
                 },
                 Builder::rolled);
             column.store(
@@ -199,7 +213,9 @@ class Solver {
           },
           Builder::rolled);
     };
-    builder_.when(extreme, by_division, in_registers);
+    if (!is_complex(type_)) return builder_.when(extreme, by_division, in_registers);
+    builder_.when(equal(extreme, 0), in_registers);
+    builder_.when(unequal(extreme, 0), by_division);
   }
 
   void subtract_by_warps() const {
@@ -218,7 +234,7 @@ class Solver {
     }
   }
 
-  void subtract() const {
+  void subtract(const Value& start) const {
     if (is_tensor()) return subtract_by_warps();
     builder_.loop(
         "above", 0, s_.tile_k, 1,
@@ -226,7 +242,8 @@ class Solver {
           const Number x = rows_.advanced("solved", my_col_).load(above * rows_pitch_, s_.item_n, true);
           const Numbers line = load_line(
               strip_.advanced("my_line", my_row_).advanced("line", above * strip_pitch_), 0, 0, s_.item_m);
-          for (int row = 0; row < s_.item_m; ++row) add_product(builder_, x_.at(0, row), line[row], x);
+          for (int row = 0; row < s_.item_m; ++row)
+            add_term(my_row_ + row - (start + above), x_.at(0, row), line[row], x);
         },
         std::min<int>(s_.tile_k, 8));
   }

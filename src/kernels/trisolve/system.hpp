@@ -12,6 +12,10 @@ struct System {
 
   /// The row of a and b that is solved at `step`.
   [[nodiscard]] Value row(const Value& step) const { return first_row + direction * step; }
+  /// Whether a row's equation has a term for the unknown that is solved `distance` steps earlier.
+  [[nodiscard]] Value reaches(const Value& distance) const {
+    return a.form().banded ? distance <= max(a.lower(), a.upper()) : Value::truth(true);
+  }
 
   Value tiles;
   Value item;

@@ -9,6 +9,7 @@
 
 #include "kernels/chain.hpp"
 #include "kernels/substitute.hpp"
+#include "plan/copies.hpp"
 #include "plan/level12.hpp"
 #include "plan/level12/products.hpp"
 #include "plan/level12/walks.hpp"
@@ -166,6 +167,12 @@ void plan_trsv(Planner& planner, const Call& call) {
   const View& a = call.operands[0];
   const View& x = call.operands[1];
   if (is_empty(a)) return;
+  // The solvers read earlier unknowns back from x, which 16 bits would round or overflow.
+  if (is_16_bit(x.type) && a.rows > 1) {
+    return update_in_float(planner, a, x, [&](const View& some_a, const View& floats) {
+      plan_trsv(planner, {Operation::trsv, {some_a, floats}});
+    });
+  }
   const Planner::ScratchScope scope(planner);
   if (const std::optional<View> copy = contiguous_copy(planner, x, a)) {
     plan_trsv(planner, {Operation::trsv, {a, *copy}});
@@ -187,15 +194,8 @@ void plan_trsv(Planner& planner, const Call& call) {
         {}, {blocks});
   };
   const Index leaf_size = serial ? strategy.tile_m : strategy.tile_k;
-  if (chained || bandwidth(a) < leaf_size) return leaf(a, x);
-  if (!is_16_bit(x.type)) return plan_by_blocks(planner, a, x, leaf_size, true, leaf);
-
-  // Between launches the residuals wait in x, which 16 bits would round or overflow.
-  if (x.rows > planner.scratch_left() / x.count / bytes_of(Type::f32)) return leaf(a, x);
-  const View wide = planner.scratch(Type::f32, x.rows, 1, x.count);
-  plan_vector_map(planner, {Operation::copy, {x, wide}});
-  plan_by_blocks(planner, a, wide, leaf_size, true, leaf);
-  plan_vector_map(planner, {Operation::copy, {wide, x}});
+  if (chained) return leaf(a, x);
+  plan_by_blocks(planner, a, x, leaf_size, true, leaf);
 }
 
 }  // namespace kiln

@@ -100,13 +100,13 @@ double Estimator::multiply_rate(const Strategy& s, bool narrow) const {
   if (s.pipeline == Pipeline::hopper) return wgmma_rate;
   if (s.multiply == Multiply::tensor) {
     // Floats are widened as they are loaded.
-    if (is_double(sum_type(s, product_.a.type)))
+    if (is_double(sum_type(s, product_.factor_type())))
       return mma_f64_rate / (1 + (is_double(type) ? 0.9 : 1.55) * loads);
     // GPUs without FP64 tensor cores have 16-bit ones only twice as fast as their plain arithmetic.
     return mma_16_rate / (1 + 1.3 * loads) / (device_.has(feature_mma_f64) ? 1 : 4);
   }
   double rate = fma_rate * (is_double(type) ? 0.5 : 1) / (1 + 0.56 * loads + 7.6 * copies);
-  if (is_16_bit(product_.a.type)) rate *= narrow ? 0.65 : 0.72;  // Converted while copied.
+  if (is_16_bit(product_.factor_type())) rate *= narrow ? 0.65 : 0.72;  // Converted while copied.
   if (s.pipeline != Pipeline::staged) rate /= 2;
   if (s.pipeline == Pipeline::staged && s.stages == 1) rate *= 0.75;
   // Only NVIDIA is known to have the registers for so many sums.
@@ -121,10 +121,10 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
   const double area = real(s.tile_m) * s.tile_n;
   const double item_area = real(s.item_m) * s.item_n;
   const double items = area / item_area * (hopper ? 128 : tensor ? 32 : 1);
-  const double element_bytes = s.bf16x3 ? 1.5 * bytes_of(type) : bytes_of(product_.a.type);
+  const double element_bytes = s.bf16x3 ? 1.5 * bytes_of(type) : bytes_of(product_.factor_type());
 
   Costs costs{.depth = real(s.tile_k)};
-  const int widest = widest_run(product_.a.type);
+  const int widest = widest_run(product_.factor_type());
   const double copy_rate = !hopper                                         ? load_rate
                            : (m_ + n_) * k_ * element_bytes > cached_bytes ? uncached_tensor_copy_rate
                                                                            : tensor_copy_rate;
@@ -150,8 +150,9 @@ Estimator::Costs Estimator::costs_of(const Strategy& s) const {
       area * s.tile_k * (is_complex(type) ? 4 : 1) * (s.bf16x3 ? 6 : 1) / multiply_rate(s, narrow);
   if (!hopper) {
     const double local_bytes = (s.tile_m + s.tile_n) * element_bytes * s.tile_k * s.stages;
-    costs.resident = std::clamp(
-        whole(std::min(real(groups_in_registers(s, product_.a.type)), 225e3 / local_bytes)), 1.0, 32.0);
+    costs.resident =
+        std::clamp(whole(std::min(real(groups_in_registers(s, product_.factor_type())), 225e3 / local_bytes)),
+                   1.0, 32.0);
   }
   // A large group keeps a compute unit busy by itself, but overlaps nothing with its output.
   const bool alone = hopper || (costs.resident == 1 && items >= 256);
@@ -216,7 +217,7 @@ Estimate Estimator::on_gpu(const Strategy& s) const {
                           (s.bf16x3                                       ? 2
                            : shared_maps || s.pipeline == Pipeline::image ? 1
                                                                           : 0);
-  const double packed_bytes = costs.packed_rows * k_ * batch_ * bytes_of(product_.a.type);
+  const double packed_bytes = costs.packed_rows * k_ * batch_ * bytes_of(product_.factor_type());
   // Packed factors that exceed the scratch limit are packed in parts, some more than once.
   const double repeats = std::sqrt(std::max(1.0, 1.5 * packed_bytes / (scratch_ + 1)));
   // Packing gives each item of a batch whole groups, which small matrices leave mostly idle.
@@ -224,7 +225,7 @@ Estimate Estimator::on_gpu(const Strategy& s) const {
   const double packing = packed_bytes * (s.bf16x3 ? 2.9 : 2.3) / memory_rate * repeats * idleness;
   const double bytes =
       ((m_ + n_) * k_ + m_ * n_ * (is_banded(product_.c) ? 0.5 : 1) * (product_.beta.is(0) ? 1 : 2)) *
-      batch_ * bytes_of(product_.a.type);
+      batch_ * bytes_of(product_.factor_type());
   const double streaming = bytes / memory_rate / (bytes > cached_bytes ? 1 : 2);
   const auto partial_bytes = [&](double some_tiles, double splits) {
     return splits > 1 ? some_tiles * splits * s.tile_m * s.tile_n * bytes_of(product_.type()) : 0;

@@ -13,18 +13,15 @@ void plan_sum(Planner& planner, Product first, Product second) {
   const bool fits =
       partial_bytes(first.type(), first.m(), first.n()) * first.batch() <= planner.scratch_left() / 2;
   const bool divisible = first.batch() > 1 || std::max(first.m(), first.n()) > smallest_part;
-  const bool could_fit =
-      partial_bytes(first.type(), smallest_part, smallest_part) <= planner.scratch_left() / 2;
-  if (first.can_accumulate() || first.k() == 0 || first.alpha.is(0) || is_empty(first.c) ||
-      !(fits || (divisible && could_fit))) {
+  if (first.can_accumulate() || first.k() == 0 || first.alpha.is(0) || is_empty(first.c)) {
     second.beta = 1;
     plan_product(planner, first);
     return plan_product(planner, second);
   }
-  if (fits) {
+  if (fits || !divisible) {
     const Planner::ScratchScope scope(planner);
-    first.c =
-        planner.scratch(first.type(), first.m(), first.n(), first.batch(), round_up(first.m(), padded_run));
+    first.c = planner.essential_scratch(first.type(), first.m(), first.n(), first.batch(),
+                                        round_up(first.m(), padded_run));
     second.epilogue.bias = first.c;
     first.c.lower = second.c.lower;
     first.c.upper = second.c.upper;

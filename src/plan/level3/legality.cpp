@@ -11,7 +11,7 @@ namespace {
 constexpr Index shortest_bf16x3 = 256;
 
 std::string_view tensor_objection(const Device& device, const Product& product, const Strategy& s) {
-  const Type sums_type = sum_type(s, product.a.type);
+  const Type sums_type = sum_type(s, product.factor_type());
   const bool doubles = is_double(sums_type);
   if (s.stages < 2) return "tensor cores need at least two stages";
   if (s.item_m % 16 != 0 || s.item_n % 16 != 0 || s.tile_k % (doubles ? 8 : 16) != 0)
@@ -72,7 +72,7 @@ std::string_view matmul_objection(const Planner& planner, const Product& product
       (s.pipeline != Pipeline::panels && std::max({s.tile_m, s.tile_n, s.tile_k}) > 512))
     return "the tile is too large";
   const bool tensor = s.multiply == Multiply::tensor;
-  const bool singles = real_type(product.a.type) == Type::f32;
+  const bool singles = real_type(product.factor_type()) == Type::f32;
   if (s.bf16x3 && !singles) return "bf16x3 is for single precision";
   if (singles && (tensor || s.bf16x3) &&
       (planner.policy().math == Math::plain || product.guard != matmul::Guard::none))

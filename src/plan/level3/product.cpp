@@ -43,6 +43,11 @@ void plan_parts(Planner& planner, const Product& product, const Strategy& strate
   }
 }
 
+void change_biases(Epilogue& epilogue, const std::function<View(const View&)>& changed) {
+  if (!is_empty(epilogue.bias)) epilogue.bias = changed(epilogue.bias);
+  for (View& bias : epilogue.more_biases) bias = changed(bias);
+}
+
 bool stores_nothing(const View& view) {
   return view.outside == Outside::zero && (view.lower <= -view.cols || view.upper <= -view.rows);
 }
@@ -56,7 +61,7 @@ Product::Product(const Scalar& product_scale, const View& left, const View& righ
   if (form_of(c).contiguous != Contiguous::cols) return;
   std::swap(a, b);
   c = c.transposed();
-  epilogue.bias = epilogue.bias.transposed();
+  change_biases(epilogue, &View::transposed);
   transposed = true;
 }
 
@@ -65,7 +70,7 @@ Product Product::part(Index row, Index rows, Index col, Index cols, Index first_
   piece.a = a.block(row, first_k, rows, depth);
   piece.b = b.block(col, first_k, cols, depth);
   piece.c = c.block(row, col, rows, cols);
-  if (!is_empty(epilogue.bias)) piece.epilogue.bias = epilogue.bias.block(row, col, rows, cols);
+  change_biases(piece.epilogue, [&](const View& bias) { return bias.block(row, col, rows, cols); });
   if (first_k > 0) piece.beta = 1;
   piece.row_origin += row;
   piece.col_origin += col;
@@ -74,7 +79,8 @@ Product Product::part(Index row, Index rows, Index col, Index cols, Index first_
 
 Product Product::some_items(Index first, Index count) const {
   Product some = *this;
-  for (View* view : {&some.a, &some.b, &some.c, &some.epilogue.bias}) *view = items(*view, first, count);
+  for (View* view : {&some.a, &some.b, &some.c}) *view = items(*view, first, count);
+  change_biases(some.epilogue, [&](const View& bias) { return items(bias, first, count); });
   for (Scalar* scalar : {&some.alpha, &some.beta}) scalar->offset += scalar->listed ? first : 0;
   return some;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/matmul/specs.hpp"
+#include "model/operation.hpp"
 #include "plan/planner.hpp"
 
 namespace kiln {
@@ -17,9 +18,9 @@ struct Product {
   [[nodiscard]] Index k() const { return a.cols; }
   [[nodiscard]] Index batch() const { return c.count; }
   [[nodiscard]] Type type() const { return arithmetic_type(c.type); }
-  [[nodiscard]] bool is_fused() const {
-    return epilogue.activation != Activation::none || !is_empty(epilogue.bias);
-  }
+  /// The type that the factors are multiplied in. A 16-bit factor is widened to meet one of floats.
+  [[nodiscard]] Type factor_type() const { return a.type == b.type ? a.type : type(); }
+  [[nodiscard]] bool is_fused() const { return kiln::is_fused(epilogue); }
   /// Whether c can hold sums over part of K without changing the result.
   [[nodiscard]] bool can_accumulate() const { return !is_16_bit(c.type) && !is_fused(); }
 

@@ -17,7 +17,7 @@ bool is_like(const Strategy& strategy, const Strategy& like) {
 }
 
 std::optional<Strategy> fastest_legal(const Planner& planner, const Product& product, const Strategy* like) {
-  const std::span<const Strategy> menu = matmul_menu(planner.device(), product.a.type);
+  const std::span<const Strategy> menu = matmul_menu(planner.device(), product.factor_type());
   const Estimator estimator(planner, product);
   std::array<double, longest_menu> times{};
   times.fill(INFINITY);
@@ -47,10 +47,10 @@ std::optional<Strategy> fastest_legal(const Planner& planner, const Product& pro
 Strategy choose_matmul(Planner& planner, const Product& product) {
   const auto best = [&](const Strategy* like) { return fastest_legal(planner, product, like); };
   return planner.choose(
-      {{Family::matmul, product.a.type, product.m(), product.n(), product.k(), product.batch()},
+      {{Family::matmul, product.factor_type(), product.m(), product.n(), product.k(), product.batch()},
        best,
        [&](const Strategy& strategy) { return std::string(matmul_objection(planner, product, strategy)); },
-       [&] { return matmul_candidates(planner.device(), product.a.type); }});
+       [&] { return matmul_candidates(planner.device(), product.factor_type()); }});
 }
 
 Division divide_work(const Planner& planner, const Product& product, const Strategy& strategy) {

@@ -68,6 +68,7 @@ bool suits_tensor_cores(const View& view, const Form& form) {
 Need need_to_pack(const Product& product, const Strategy& strategy, ViewSlot factor, const Form& form) {
   const View& view = factor == matmul::view_a ? product.a : product.b;
   if (strategy.bf16x3 || strategy.pipeline == Pipeline::image) return Need::required;
+  if (strategy.multiply == Multiply::tensor && view.type != product.factor_type()) return Need::required;
   if (strategy.pipeline == Pipeline::hopper) {
     if (!suits_tensor_copies(view, form)) return Need::required;
     return !lies_on_sectors(view) && is_worth_aligning(product, factor) ? Need::helps : Need::none;
@@ -108,7 +109,7 @@ Form packed_form(const Product& product, const Strategy& strategy, const Form& s
   if (strategy.pipeline == Pipeline::panels) return {.type = product.type(), .contiguous = Contiguous::cols};
   const Type type = strategy.bf16x3                        ? Type::bf16
                     : strategy.pipeline == Pipeline::image ? product.type()
-                                                           : product.a.type;
+                                                           : product.factor_type();
   // Tensor cores take a factor either way round, and it is quicker to copy as it lies.
   const bool as_it_lies =
       strategy.multiply == Multiply::tensor && !strategy.bf16x3 && source.contiguous == Contiguous::cols;
@@ -150,17 +151,18 @@ matmul::OutputSpec output_spec(const Product& product, int run) {
     if (form.contiguous != Contiguous::rows) form.aligned = 1;
     return form;
   };
+  const Epilogue& epilogue = product.epilogue;
   matmul::OutputSpec spec{
       .c = plain(product.c),
-      .has_bias = !is_empty(product.epilogue.bias),
-      .activation = product.epilogue.activation,
-      .transposed = product.transposed && product.epilogue.activation == Activation::custom,
+      .biases = static_cast<std::uint8_t>(has_bias(epilogue) ? 1 + epilogue.more_biases.size() : 0),
+      .positional = has_expression(epilogue),
+      .transposed = product.transposed && has_expression(epilogue),
       .alpha = source_of(product.alpha),
       .beta = source_of(product.beta),
       .guard = product.guard};
   // The diagonals are arguments, so one kernel serves whole matrices and triangles.
   spec.c.banded = true;
-  if (spec.has_bias) spec.bias = plain(product.epilogue.bias);
+  if (spec.biases > 0) spec.bias = plain(epilogue.bias);
   return spec;
 }
 
@@ -176,6 +178,8 @@ Route::Route(const Planner& planner, const Product& product, const Strategy& str
           .narrow_f64 = tensor && has_narrow_f64(planner.device())};
   spec.strategy.split_k = 0;
   spec.both_ways = product.both_ways;
+  // The guard keeps Inf and NaN away from bf16x3.
+  spec.repairs = (has_zeros(product.a) || has_zeros(product.b)) && !strategy.bf16x3;
   if (spec.both_ways) spec.a.aligned = spec.b.aligned = std::min(spec.a.aligned, spec.b.aligned);
   if (strategy.pipeline == Pipeline::hopper) {
     // A group with one tile has too little work to pay for its own, and bf16x3 has a launch to write them in.

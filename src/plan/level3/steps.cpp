@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "kernels/matmul/expression.hpp"
 #include "plan/level3/ranking.hpp"
 #include "tile/hopper.hpp"
 
@@ -108,6 +109,17 @@ std::vector<Index> integers_of(const Product& product, Index works, Index splits
   return integers;
 }
 
+/// Launches a kernel that ends in the product's output stage.
+template <class Spec>
+void launch_with_output(Planner& planner, const Product& product, const Spec& spec, Index groups,
+                        const Factors& inputs, std::vector<Index> integers) {
+  const Epilogue& epilogue = product.epilogue;
+  std::vector<View> views{inputs.a, inputs.b, product.c, epilogue.bias, product.guard_words, inputs.maps};
+  views.insert(views.end(), epilogue.more_biases.begin(), epilogue.more_biases.end());
+  planner.launch(KernelSpec(spec, activations_text(epilogue, product.type())), groups, std::move(views),
+                 {product.alpha, product.beta}, std::move(integers));
+}
+
 void launch_finish(Planner& planner, const Product& product, const View& partials, Index splits) {
   const Device& device = planner.device();
   const int vector =
@@ -122,14 +134,14 @@ void launch_finish(Planner& planner, const Product& product, const View& partial
   } else {
     spec.runs = static_cast<std::uint8_t>(std::min(128, device.max_group));
   }
-  planner.launch(KernelSpec(spec, product.epilogue.expression), ceil_div(works, spec.runs * spec.passes),
-                 {partials, {}, product.c, product.epilogue.bias, product.guard_words},
-                 {product.alpha, product.beta}, integers_of(product, works, splits));
+  launch_with_output(planner, product, spec, ceil_div(works, spec.runs * spec.passes), {partials, {}},
+                     integers_of(product, works, splits));
 }
 
 void launch_prepare(Planner& planner, const Product& product, ProductSpec spec, const Factors& factors,
                     bool clears_guard) {
   spec.output = {};
+  spec.repairs = false;
   planner.launch(KernelSpec(PrepareSpec{spec, clears_guard}), 1,
                  {factors.a, factors.b, {}, {}, product.guard_words, factors.maps}, {}, {product.batch()});
 }
@@ -146,13 +158,13 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
   if (folded) integers[integer_order] = order_folded | (product.c.upper == 0 ? 0 : order_by_cols);
   integers[integer_tile_rows] = tile_rows;
   integers[integer_tile_cols] = tile_cols;
-  const auto zero_beyond = [](const View& view, Index diagonals, Index extent) {
-    return view.outside == Outside::zero ? std::clamp(diagonals, -view.rows - view.cols, extent) : extent;
+  const auto set_band = [&](const View& factor, IntegerSlot lower, IntegerSlot upper) {
+    const Band band = nonzero_band(factor);
+    integers[lower] = std::clamp(band.lower, -factor.rows - factor.cols, factor.rows);
+    integers[upper] = std::clamp(band.upper, -factor.rows - factor.cols, factor.cols);
   };
-  integers[integer_a_lower] = zero_beyond(product.a, product.a.lower, product.m());
-  integers[integer_a_upper] = zero_beyond(product.a, product.a.upper, product.k());
-  integers[integer_b_lower] = zero_beyond(product.b, product.b.lower, product.n());
-  integers[integer_b_upper] = zero_beyond(product.b, product.b.upper, product.k());
+  set_band(product.a, integer_a_lower, integer_a_upper);
+  set_band(product.b, integer_b_lower, integer_b_upper);
   const View& uneven = has_zeros(product.b) ? product.b : product.a;
   if (has_zeros(product.b)) integers[integer_order] |= order_by_cols;
   if (has_zeros(uneven) && uneven.upper < uneven.lower) integers[integer_order] |= order_backwards;
@@ -166,10 +178,7 @@ void launch_tiles(Planner& planner, const Product& product, const Strategy& stra
   } else if (strategy.pipeline == Pipeline::hopper && has_equal_tiles(product, strategy)) {
     groups = std::min<Index>(works, device.compute_units);
   }
-  planner.launch(
-      KernelSpec(spec, spec.output.activation == Activation::custom ? product.epilogue.expression : ""),
-      groups, {factors.a, factors.b, product.c, product.epilogue.bias, product.guard_words, helper},
-      {product.alpha, product.beta}, std::move(integers));
+  launch_with_output(planner, product, spec, groups, {factors.a, factors.b, helper}, std::move(integers));
 }
 
 void multiply(Planner& planner, const Product& product, const Strategy& strategy, const Route& route,

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "kernels/trisolve/spec.hpp"
+#include "plan/copies.hpp"
 #include "plan/level12.hpp"
 #include "plan/level3.hpp"
 #include "plan/level3/steps.hpp"
@@ -102,6 +103,38 @@ void multiply_through_copy(Planner& planner, const Scalar& alpha, const View& a,
   multiply_through_copy(planner, alpha, a, b.block(0, half, b.rows, b.cols - half));
 }
 
+void multiply_without_copy(Planner& planner, const Scalar& alpha, const View& a, const View& b) {
+  if (is_16_bit(b.type) && a.rows > tiny_block) {
+    return update_in_float(planner, a, b, [&](const View& some_a, const View& floats) {
+      multiply_without_copy(planner, alpha, some_a, floats);
+    });
+  }
+  multiply_in_place(planner, alpha, a, b, tiny_block, [&](const View& block, const View& rows) {
+    multiply_tiny_block(planner, {alpha, block, rows, 0, rows});
+  });
+}
+
+/// A few columns go faster as a batch of vector solves, which a GPU does in one launch.
+bool suits_vector_solves(const Planner& planner, const View& b) {
+  const Index few = planner.device().has(feature_ptx) ? 8 : 1;
+  return b.cols <= few && b.rows > 256 && b.count == 1 && b.offset_list < 0;
+}
+
+void plan_solve(Planner& planner, const Scalar& alpha, const View& a, const View& b) {
+  if (!suits_vector_solves(planner, b)) {
+    const TrisolveSpec spec = choose_trisolve(planner, a, b);
+    if (!is_16_bit(b.type) || a.rows <= spec.strategy.tile_m) return solve(planner, alpha, a, b, spec);
+  }
+  // Between launches the residuals wait in b, which 16 bits would round or overflow.
+  if (is_16_bit(b.type)) {
+    return update_in_float(planner, a, b, [&](const View& some_a, const View& floats) {
+      plan_solve(planner, alpha, some_a, floats);
+    });
+  }
+  plan_product(planner, {0, a, b, alpha, b});
+  plan_trsv(planner, {Operation::trsv, {a, b.block(0, 0, b.rows, 1).batched(b.cols, b.col_stride)}});
+}
+
 /// Handles the calls that do not depend on a.
 bool is_trivial(Planner& planner, const Call& call) {
   const View& b = call.operands[1];
@@ -122,25 +155,13 @@ void plan_trmm(Planner& planner, const Call& call) {
         [&](const View& block, const View& rows) { launch_block(planner, call.alpha, block, rows, spec); });
   }
   const View narrowest = items(b, 0, 1).block(0, 0, b.rows, std::min(b.cols, padded_run));
-  if (copy_bytes(narrowest) * padded_run / narrowest.cols > planner.scratch_left() / 4) {
-    return multiply_in_place(planner, call.alpha, a, b, tiny_block, [&](const View& block, const View& rows) {
-      multiply_tiny_block(planner, {call.alpha, block, rows, 0, rows});
-    });
-  }
+  if (copy_bytes(narrowest) * padded_run / narrowest.cols > planner.scratch_left() / 4)
+    return multiply_without_copy(planner, call.alpha, a, b);
   multiply_through_copy(planner, call.alpha, a, b);
 }
 
 void plan_trsm(Planner& planner, const Call& call) {
-  if (is_trivial(planner, call)) return;
-  const View& a = call.operands[0];
-  const View& b = call.operands[1];
-  // A few columns go faster as a batch of vector solves, which a GPU does in one launch.
-  const Index few = planner.device().has(feature_ptx) ? 8 : 1;
-  if (b.cols <= few && a.rows > 256 && b.count == 1 && b.offset_list < 0) {
-    plan_product(planner, {0, a, b, call.alpha, b});
-    return plan_trsv(planner, {Operation::trsv, {a, b.block(0, 0, b.rows, 1).batched(b.cols, b.col_stride)}});
-  }
-  solve(planner, call.alpha, a, b, choose_trisolve(planner, a, b));
+  if (!is_trivial(planner, call)) plan_solve(planner, call.alpha, call.operands[0], call.operands[1]);
 }
 
 }  // namespace kiln

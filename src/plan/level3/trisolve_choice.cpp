@@ -11,6 +11,7 @@ std::string tensor_objection(const Planner& planner, const TrisolveSpec& spec) {
   const Strategy& s = spec.strategy;
   if (!planner.device().has(feature_mma_f64) || is_16_bit(spec.b.type))
     return "the device has no such tensor cores";
+  if (spec.a.banded) return "tensor cores would multiply the zeros beyond a band";
   if (!is_double(spec.b.type) && planner.policy().math == Math::plain) return "plain arithmetic is required";
   return s.pipeline != Pipeline::staged || std::min(s.item_m, s.item_n) < 16
              ? "on tensor cores a solve is staged, with items of at least 16x16"
