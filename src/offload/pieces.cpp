@@ -4,6 +4,7 @@
 
 #include "kiln/error.hpp"
 #include "model/operation.hpp"
+#include "model/overlap.hpp"
 #include "model/view.hpp"
 
 namespace kiln::offload {
