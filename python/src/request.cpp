@@ -36,15 +36,15 @@ bool is_optional(const RoutineInfo& routine, std::size_t index) {
   return scaled_by_beta || routine.operands.at(index).access == Access::write;
 }
 
-template <class Flag>
-void read_flag(const Request& request, const Keyword& keyword, nb::handle value, Flag& flag) {
-  const std::string text = text_of(value);
-  const auto found = std::find(keyword.spellings.begin(), keyword.spellings.end(), text);
-  if (found == keyword.spellings.end()) {
+template <class Flag, std::size_t count>
+void read_flag(const Request& request, const Keyword& keyword, nb::handle value,
+               const std::array<std::string_view, count>& names, Flag& flag) {
+  const std::optional<Flag> found = find_flag<Flag>(names, text_of(value));
+  if (!found) {
     request.refuse_value(fmt::format("{} is {}, but must be one of '{}'", keyword.name,
-                                     nb::repr(value).c_str(), fmt::join(keyword.spellings, "', '")));
+                                     nb::repr(value).c_str(), fmt::join(names, "', '")));
   }
-  flag = static_cast<Flag>(found - keyword.spellings.begin());
+  flag = *found;
 }
 
 void read_keyword(Request& request, const Keyword& keyword, nb::handle value) {
@@ -55,11 +55,11 @@ void read_keyword(Request& request, const Keyword& keyword, nb::handle value) {
         fmt::format("{} must be {}, not {}", keyword.name, kind, nb::inst_name(value).c_str()));
   };
   switch (keyword.parameter) {
-    case takes_side: return read_flag(request, keyword, value, arguments.side);
-    case takes_triangle: return read_flag(request, keyword, value, arguments.triangle);
-    case takes_trans_a: return read_flag(request, keyword, value, arguments.trans_a);
-    case takes_trans_b: return read_flag(request, keyword, value, arguments.trans_b);
-    case takes_diagonal: return read_flag(request, keyword, value, arguments.diagonal);
+    case takes_side: return read_flag(request, keyword, value, side_names, arguments.side);
+    case takes_triangle: return read_flag(request, keyword, value, triangle_names, arguments.triangle);
+    case takes_trans_a: return read_flag(request, keyword, value, transposition_names, arguments.trans_a);
+    case takes_trans_b: return read_flag(request, keyword, value, transposition_names, arguments.trans_b);
+    case takes_diagonal: return read_flag(request, keyword, value, diagonal_names, arguments.diagonal);
     case takes_kl_ku:
       if (!nb::try_cast(value, keyword.name == "kl" ? arguments.kl : arguments.ku)) refuse("an integer");
       return;
@@ -74,8 +74,12 @@ void read_keyword(Request& request, const Keyword& keyword, nb::handle value) {
 
 std::string annotation(const RoutineInfo& routine, const Keyword& keyword) {
   if (!keyword.spellings.empty()) {
-    return fmt::format("typing.Literal['{}'] = '{}'", fmt::join(keyword.spellings, "', '"),
-                       keyword.spellings.front());
+    std::vector<std::string> words(keyword.spellings.begin(), keyword.spellings.end());
+    for (const std::string_view name : keyword.spellings) {
+      const std::string capital(1, static_cast<char>(name.front() - 'a' + 'A'));
+      if (!std::ranges::contains(words, capital)) words.push_back(capital);
+    }
+    return fmt::format("typing.Literal['{}'] = '{}'", fmt::join(words, "', '"), words.front());
   }
   if (keyword.parameter == takes_kl_ku) return "int = 0";
   const bool alpha = keyword.parameter == takes_alpha;

@@ -8,6 +8,7 @@ import pytest
 import kilnblas
 
 SQUARE, VECTOR = np.ones((3, 3), np.float32), np.ones(3, np.float32)
+MASKED = np.ma.masked_equal([1.0, 2, -9999, 4], -9999)
 
 
 @pytest.mark.parametrize(
@@ -30,6 +31,9 @@ SQUARE, VECTOR = np.ones((3, 3), np.float32), np.ones(3, np.float32)
         (lambda: kilnblas.symv(SQUARE, VECTOR, uplo="middle"), ValueError, "'lower', 'upper'"),
         (lambda: kilnblas.gbmv(SQUARE, VECTOR, kl=3), ValueError, "diagonals"),
         (lambda: kilnblas.spmv(np.ones(5), VECTOR), ValueError, "packed a"),
+        (lambda: kilnblas.sum(MASKED), TypeError, "x has masked elements"),
+        (lambda: kilnblas.sum([MASKED, MASKED]), TypeError, "x has masked elements"),
+        (lambda: kilnblas.copy(np.ones(4), MASKED), TypeError, "y has masked elements"),
         (lambda: kilnblas.nrm2(VECTOR, queue=1), TypeError, "CommandQueue"),
         (lambda: kilnblas.nrm2(VECTOR, wait_for=[1]), TypeError, "events"),
         (lambda: kilnblas.set_default_device("no such device"), kilnblas.DeviceError, "no OpenCL device matches"),

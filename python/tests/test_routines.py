@@ -42,6 +42,34 @@ def test_an_output_of_another_type_may_overlap_an_input(put, random):
     assert_close(kilnblas.nrm2(both, second_half[:4096]), np.linalg.norm(x, axis=-1))
 
 
+def test_outputs_that_share_an_element_are_refused(put):
+    values = np.arange(17, dtype=np.float32)
+    x = put(values)
+    with pytest.raises(ValueError, match="both are outputs"):
+        kilnblas.swap(x[:16], x[1:])
+    assert_close(x, values)
+    kilnblas.swap(x[0:16:2], x[1:16:2])
+    assert_close(x[:16], np.arange(16) ^ 1)
+
+
+def test_a_batch_that_takes_several_calls_reads_its_inputs_as_they_were(put, random):
+    values = random(4, 3, 5)
+    x = put(values)
+    kilnblas.copy(x[:3, :2], x[1:, :2])
+    values[1:, :2] = values[:3, :2].copy()
+    assert_close(x, values)
+
+
+def test_flags_may_be_blas_letters_in_either_case(random):
+    a, x = random(5, 5), random(5)
+    assert_close(kilnblas.trmv(a, x.copy(), uplo="L", trans="T", diag="N"), np.tril(a).T @ x)
+    assert_close(kilnblas.trmv(a, x.copy(), uplo="UPPER", diag="u"), np.triu(a, 1) @ x + x)
+
+
+def test_a_masked_array_that_hides_nothing_is_an_array():
+    assert kilnblas.sum(np.ma.array([1.0, 2, 4])) == 7
+
+
 def test_rotations():
     r, _, c, s = kilnblas.rotg(3.0, 4.0)
     assert_close(np.array([r, c, s]), [5, 0.6, 0.8])

@@ -8,4 +8,6 @@ import kilnblas
 
 def square(a: npt.NDArray[np.float32]) -> npt.NDArray[np.float32]:
     kilnblas.trsm(a, a, side="above")  # type: ignore[arg-type]
+    kilnblas.trsm(a, a, uplo="U")
+    print(kilnblas.last_event().seconds() + 1.0)
     return kilnblas.gemm(kilnblas.matmul(a, a), a, trans_b="t")

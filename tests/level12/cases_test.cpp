@@ -32,6 +32,26 @@ std::uint32_t largest_magnitude(const Floats& values) {
   return result.read(queue())[0];
 }
 
+template <class Real>
+void expect_complex_searches_to_keep_their_order() {
+  using Limits = std::numeric_limits<Real>;
+  const Buffer<std::uint32_t> found(queue(), 4);
+  for (const Real unit : {Limits::max() / 4, Real(1), Real(0.2), Limits::min()}) {
+    const std::complex<Real> step(unit, -unit);
+    const Buffer x = upload<std::complex<Real>>({Real(2.5) * step, Real(3) * step, Real(2.25) * step});
+    iamax(queue(), x.vector(), found.element(0));
+    iamin(queue(), x.vector(), found.element(1));
+    imax(queue(), x.vector(), found.element(2));
+    imin(queue(), x.vector(), found.element(3));
+    EXPECT_EQ(found.read(queue()), (std::vector<std::uint32_t>{1, 2, 1, 2})) << unit;
+  }
+}
+
+TEST(Cases, ComplexSearchesDoNotOverflow) {
+  expect_complex_searches_to_keep_their_order<float>();
+  if (device().doubles) expect_complex_searches_to_keep_their_order<double>();
+}
+
 TEST(Cases, ZeroBetaNeverReadsTheOutput) {
   const Buffer ones = upload(Floats(16, 1));
   const Buffer zero = upload(Floats{0});

@@ -47,6 +47,20 @@ TEST_F(FusedGemm, AddsABiasToEachColumnOfEitherLayout) {
   }
 }
 
+TEST_F(FusedGemm, AddsUpEveryBias) {
+  const Fused<float> fused =
+      Fused<float>().row_bias(ramp.vector()).column_bias(ramp.vector().slice(2, n)).row_bias(ramp.vector());
+  for (const Index k : {0, 19, 3001})
+    expect(k, Layout::row_major, fused, [](double x, double i, double j) { return x + 2 * i + j + 2; });
+}
+
+TEST_F(FusedGemm, AppliesActivationsInOrder) {
+  expect(19, Layout::column_major, Fused<float>().relu().apply("x * x"),
+         [](double x, double, double) { return x > 0 ? x * x : 0; });
+  expect(19, Layout::row_major, Fused<float>().apply("x - row").relu().apply("col - x"),
+         [](double x, double i, double j) { return j - std::max(x - i, 0.0); });
+}
+
 TEST_F(FusedGemm, AppliesGelu) {
   constexpr double erfc_ulps = 16;  // OpenCL's bound.
   expect(
@@ -84,6 +98,15 @@ TEST(FusedErrors, AnExpressionCannotBecomeMoreThanAnExpression) {
     EXPECT_NE(refusal_of(Fused<float>().apply(text)).find("the expression"), std::string::npos) << text;
   }
   EXPECT_NE(refusal_of(Fused<float>().apply(std::string(5000, '1'))).find("longer than"), std::string::npos);
+}
+
+TEST(FusedErrors, ANinthBiasOrActivationIsRefused) {
+  const Buffer<float> one(queue(), {1});
+  Fused<float> fused;
+  for (int step = 0; step < 8; ++step) fused.row_bias(one.vector()).relu();
+  EXPECT_EQ(refusal_of(fused), "accepted");
+  EXPECT_TRUE(refusal_of(Fused(fused).row_bias(one.vector())).contains("at most 8 biases"));
+  EXPECT_TRUE(refusal_of(Fused(fused).gelu()).contains("8 activations"));
 }
 
 TEST(FusedErrors, ABiasMustMatchTheResult) {

@@ -51,6 +51,15 @@ std::vector<T> product(const Host<T>& a, const Host<T>& b, const std::string& st
   return result.read(queue());
 }
 
+/// Whether the plan takes the forced strategy at its first chance.
+inline bool accepts(const Arguments& arguments, const Conditions& conditions) {
+  const Plan plan = plan_for(arguments, conditions);
+  const Family family = parse_strategy(conditions.strategy).family;
+  const auto decision = std::find_if(plan.decisions.begin(), plan.decisions.end(),
+                                     [&](const Decision& one) { return one.shape.family == family; });
+  return decision != plan.decisions.end() && decision->refusal.empty();
+}
+
 /// Each kernel costs a CPU driver a second to build, so GPUs get the longer runs.
 inline int rounds(int on_cpu, int on_gpu) { return device().cpu ? on_cpu : on_gpu; }
 

@@ -9,12 +9,18 @@ namespace {
 using Strategies = EveryType;
 INSTANTIATE_TEST_SUITE_P(Level3, Strategies, every_type(), type_name_of);
 
-bool accepts(const Arguments& arguments, const Conditions& conditions) {
-  const Plan plan = plan_for(arguments, conditions);
-  const Family family = parse_strategy(conditions.strategy).family;
-  const auto decision = std::find_if(plan.decisions.begin(), plan.decisions.end(),
-                                     [&](const Decision& one) { return one.shape.family == family; });
-  return decision != plan.decisions.end() && decision->refusal.empty();
+/// Checks `wanted` calls among those that `draw` makes, skipping the ones whose strategy is refused.
+void expect_legal_draws_right(int wanted,
+                              const std::function<std::pair<Arguments, Conditions>(int done)>& draw) {
+  constexpr int most_draws = 20000;
+  int done = 0;
+  for (int draws = 0; done < wanted && draws < most_draws; ++draws) {
+    const auto [arguments, conditions] = draw(done);
+    if (!accepts(arguments, conditions)) continue;
+    EXPECT_TRUE(matches_reference(arguments, conditions));
+    ++done;
+  }
+  EXPECT_EQ(done, wanted) << "too few strategies are legal";
 }
 
 /// Long enough for bf16x3, and with whole and ragged tiles. Aligned sizes reach the vector and tensor copies.
@@ -56,7 +62,7 @@ TEST_P(Strategies, RandomLegalProductsAreRight) {
     kinds.emplace_back(Pipeline::staged, true);
   if (device().has(feature_hopper) && !is_double(GetParam())) kinds.emplace_back(Pipeline::hopper, true);
   for (const auto& [pipeline, tensor] : kinds) {
-    for (int done = 0; done < rounds(1, tensor ? 4 : 2);) {
+    expect_legal_draws_right(rounds(1, tensor ? 4 : 2), [&](int) {
       const Routine routine =
           std::array{Routine::gemm, Routine::gemm, Routine::symm, Routine::syrk, Routine::trmm}.at(
               between(random, 0, 4));
@@ -65,16 +71,14 @@ TEST_P(Strategies, RandomLegalProductsAreRight) {
       const Conditions conditions{.as_gpu = device().cpu && pipeline != Pipeline::panels,
                                   .strategy = to_string(random_product_strategy(random, pipeline, tensor)),
                                   .spacing = aligned ? Spacing::tight : Spacing::scattered};
-      if (!accepts(arguments, conditions)) continue;
-      EXPECT_TRUE(matches_reference(arguments, conditions));
-      ++done;
-    }
+      return std::pair(arguments, conditions);
+    });
   }
 }
 
 TEST_P(Strategies, RandomLegalSolversAreRight) {
   if (is_16_bit(GetParam())) GTEST_SKIP() << "the solvers do not depend on the storage format";
-  for (int done = 0; done < rounds(2, 4);) {
+  expect_legal_draws_right(rounds(2, 4), [&](int done) {
     const bool panels = device().cpu && done % 2 == 1;
     const Strategy strategy{.family = Family::trisolve,
                             .pipeline = panels ? Pipeline::panels : Pipeline::staged,
@@ -84,17 +88,14 @@ TEST_P(Strategies, RandomLegalSolversAreRight) {
                             .item_m = one_of(random, {1, 2, 8}),
                             .item_n = one_of(random, {1, 2, 4, 16}),
                             .vector = panels ? one_of(random, {1, 2, 8}) : std::uint16_t{1}};
-    const Arguments arguments = random_arguments(Routine::trsm, GetParam(), random, 90);
-    const Conditions conditions{.strategy = to_string(strategy)};
-    if (!accepts(arguments, conditions)) continue;
-    EXPECT_TRUE(matches_reference(arguments, conditions));
-    ++done;
-  }
+    return std::pair(random_arguments(Routine::trsm, GetParam(), random, 90),
+                     Conditions{.strategy = to_string(strategy)});
+  });
 }
 
 TEST_P(Strategies, RandomLegalSolversOnTensorCoresAreRight) {
   if (is_16_bit(GetParam()) || !device().has(feature_mma_f64)) GTEST_SKIP() << "no such tensor cores";
-  for (int done = 0; done < 4;) {
+  expect_legal_draws_right(4, [&](int) {
     const Strategy strategy{.family = Family::trisolve,
                             .pipeline = Pipeline::staged,
                             .multiply = Multiply::tensor,
@@ -103,12 +104,9 @@ TEST_P(Strategies, RandomLegalSolversOnTensorCoresAreRight) {
                             .tile_k = one_of(random, {16, 32}),
                             .item_m = one_of(random, {16, 32}),
                             .item_n = one_of(random, {16, 32})};
-    const Arguments arguments = random_arguments(Routine::trsm, GetParam(), random, 300);
-    const Conditions conditions{.strategy = to_string(strategy)};
-    if (!accepts(arguments, conditions)) continue;
-    EXPECT_TRUE(matches_reference(arguments, conditions));
-    ++done;
-  }
+    return std::pair(random_arguments(Routine::trsm, GetParam(), random, 300),
+                     Conditions{.strategy = to_string(strategy)});
+  });
 }
 
 TEST_P(Strategies, RankUpdatesVisitEachTileOfTheTriangleOnce) {
@@ -170,16 +168,21 @@ TEST_P(Strategies, TensorCoresTakeSmallFactorsAtOddAddressesInOneLaunch) {
 }
 
 TEST_P(Strategies, EveryTensorCoreStrategyOnTheMenuIsRight) {
-  if (!device().has(feature_mma_16)) GTEST_SKIP() << "no tensor cores";
+  const auto is_tensor = [](const Strategy& strategy) { return strategy.multiply == Multiply::tensor; };
+  if (std::ranges::none_of(matmul_menu(device(), GetParam()), is_tensor))
+    GTEST_SKIP() << "no such tensor cores";
+  int checked = 0;
   for (const Strategy& strategy : matmul_menu(device(), GetParam())) {
     for (const bool aligned : {true, false}) {
       const Arguments arguments = awkward(Routine::gemm, GetParam(), random, aligned);
       const Conditions conditions{.strategy = to_string(strategy),
                                   .spacing = aligned ? Spacing::tight : Spacing::scattered};
-      if (strategy.multiply != Multiply::tensor || !accepts(arguments, conditions)) continue;
+      if (!is_tensor(strategy) || !accepts(arguments, conditions)) continue;
       EXPECT_TRUE(matches_reference(arguments, conditions));
+      ++checked;
     }
   }
+  EXPECT_GT(checked, 0) << "every strategy was refused";
   // A failed probe would have sent these products down the portable path unnoticed.
   const QueueInfo info = inspect(queue());
   EXPECT_EQ(Workspace::of(info.context, info.device)->failed, 0U);

@@ -4,24 +4,13 @@
 #include <bit>
 #include <set>
 
-#include "check/trial.hpp"
 #include "model/overlap.hpp"
+#include "support/arrays.hpp"
 
 namespace kiln {
 namespace {
 
-std::vector<Index> stored_addresses(const View& view) {
-  std::vector<Index> addresses;
-  for (Index item = 0; item < view.count; ++item) {
-    for (Index col = 0; col < view.cols; ++col) {
-      for (Index row = 0; row < view.rows; ++row) {
-        if (is_stored(view, row, col))
-          addresses.push_back(address(view, row, col) + item * view.batch_stride);
-      }
-    }
-  }
-  return addresses;
-}
+using test::stored_addresses;
 
 View random_view(Random& random) {
   const auto up_to = [&](Index most) { return between(random, 0, most); };
@@ -63,6 +52,50 @@ TEST(Views, OverlapIsNeverMissedAndIsExactForGeneralMatrices) {
     const std::array<Index, 3> listed{0, view.batch_stride, 2 * view.batch_stride};
     ASSERT_EQ(overlaps_itself(view, std::span(listed).first(view.count)), overlaps) << describe(view);
   }
+}
+
+std::set<Index> stored_bytes(const Located& located) {
+  std::set<Index> bytes;
+  const Index size = bytes_of(located.view.type);
+  for (const Index address : stored_addresses(located.view)) {
+    for (Index byte = 0; byte < size; ++byte) bytes.insert(located.base + address * size + byte);
+  }
+  return bytes;
+}
+
+TEST(Views, TwoOverlapExactlyIfTheyShareAByte) {
+  Random random(4);
+  const auto random_located = [&] {
+    Located located{random_view(random), 2 * between(random, 0, 30)};
+    located.view.type = std::array{Type::f16, Type::f32, Type::c32}.at(random() % 3);
+    if (is_triangle(located.view) && random() % 2 == 0) located.view.diagonal = Diagonal::unit;
+    located.base -= footprint(located.view.batched(1, 0)).first * bytes_of(located.view.type);
+    return located;
+  };
+  int apart = 0;
+  for (int round = 0; round < 5000; ++round) {
+    Located a = random_located();
+    const Located b = random_located();
+    const std::set<Index> bytes = stored_bytes(b);
+    const bool shares =
+        std::ranges::any_of(stored_bytes(a), [&](Index byte) { return bytes.contains(byte); });
+    apart += shares ? 0 : 1;
+    ASSERT_EQ(overlap(a, b), shares) << describe(a.view) << " and " << describe(b.view);
+    const std::array<Index, 3> listed{0, a.view.batch_stride, 2 * a.view.batch_stride};
+    a.item_offsets = std::span(listed).first(a.view.count);
+    ASSERT_EQ(overlap(b, a), shares) << describe(a.view) << " and " << describe(b.view);
+  }
+  EXPECT_GT(apart, 1000);
+}
+
+TEST(Views, LargeInterleavedBlocksAndTrianglesAreToldApart) {
+  constexpr Index n = 1 << 20;
+  const View a = View::dense(Type::f64, nullptr, n, n, Layout::column_major, n + 3, 0);
+  const View lower = a.triangle(Triangle::lower, Outside::zero, Diagonal::unit);
+  EXPECT_FALSE(overlap({a.block(0, 0, n / 2, n)}, {a.block(n / 2, 0, n / 2, n)}));
+  EXPECT_TRUE(overlap({a.block(0, 0, n / 2 + 1, n)}, {a.block(n / 2, n - 1, n / 2, 1)}));
+  EXPECT_FALSE(overlap({lower}, {a.block(0, n / 2, n / 2 + 1, n / 2)}));
+  EXPECT_TRUE(overlap({lower}, {a.block(0, n / 2, n / 2 + 2, n / 2)}));
 }
 
 TEST(Views, ABlockHasItsParentsElements) {

@@ -75,6 +75,38 @@ TEST_P(Events, AGatedQueueHoldsUpNoOther) {
   EXPECT_TRUE(waiting.is_right(held));
 }
 
+TEST(CallEvents, TheQueueOfAnAwaitedEventIsFlushed) {
+  const QueueHandle other = another_queue();
+  const Job job(small_axpy);
+  Gate gate;
+  const std::vector<Event> writes = job.restore(other, {gate.event()});
+  const Shim shim;
+  const Event done = submit(queue(), to_call(job.arguments()), {.wait = {writes.back()}});
+  EXPECT_EQ(shim.flushed, std::vector{other.get()});
+  gate.open();
+  EXPECT_TRUE(job.is_right(queue(), {done}));
+}
+
+TEST(CallEvents, SecondsRunFromTheFirstLaunchToTheLast) {
+  const Queue profiled(inspect(queue()).device, Profiling::on);
+  for (const Arguments& workload : {small_axpy, two_steps}) {
+    const Job job(workload, profiled);
+    const Shim shim;
+    const Event done = submit(profiled, to_call(job.arguments()));
+    const double seconds = done.seconds();
+    const auto time = [](const Shim::Launch& launch, cl_profiling_info moment) {
+      return query<cl_ulong>(clGetEventProfilingInfo, launch.event, moment);
+    };
+    const cl_ulong nanoseconds = time(shim.launches.back(), CL_PROFILING_COMMAND_END) -
+                                 time(shim.launches.front(), CL_PROFILING_COMMAND_START);
+    EXPECT_EQ(shim.launches.size() > 1, workload.routine == two_steps.routine);
+    EXPECT_DOUBLE_EQ(seconds, static_cast<double>(nanoseconds) * 1e-9);
+  }
+  const Job job(small_axpy);
+  EXPECT_THROW(std::ignore = submit(queue(), to_call(job.arguments())).seconds(), Error);
+  EXPECT_THROW(std::ignore = Event().seconds(), Error);
+}
+
 TEST_P(Events, AnEmptyCallWaitsToo) {
   const QueueHandle on = another_queue(true);
   Event event;

@@ -181,6 +181,11 @@ KILN_API cl_int clSetKernelArg(cl_kernel kernel, cl_uint position, size_t size, 
   return pass<clSetKernelArg>(__func__, kernel, position, size, value);
 }
 
+KILN_API cl_int clFlush(cl_command_queue queue) {
+  with_shim([&](Shim& shim) { shim.flushed.push_back(queue); });
+  return real<clFlush>(__func__)(queue);
+}
+
 KILN_API cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint waits, const cl_event* wait,
                                             cl_event* event) {
   return enqueue<clEnqueueMarkerWithWaitList>(__func__, waits, wait, event, queue);
@@ -189,6 +194,12 @@ KILN_API cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint wait
 KILN_API cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                        const size_t* offset, const size_t* items, const size_t* group,
                                        cl_uint waits, const cl_event* wait, cl_event* event) {
+  bool oversized = false;
+  with_shim([&](Shim& shim) {
+    oversized = *group > shim.largest_group;
+    shim.oversized_launches += oversized ? 1 : 0;
+  });
+  if (oversized) return CL_OUT_OF_RESOURCES;
   return enqueue<clEnqueueNDRangeKernel>(__func__, waits, wait, event, queue, kernel, dimensions, offset,
                                          items, group);
 }

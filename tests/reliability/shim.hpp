@@ -22,6 +22,8 @@ struct Shim {
   std::function<cl_int(std::string_view function)> verdict;
   cl_ulong memory_bytes = 0;  // What devices report, unless zero.
   bool hides_doubles_and_images = false;
+  std::size_t largest_group = SIZE_MAX;  // Launches with more work-items are out of resources.
+  int oversized_launches = 0;
 
   struct Object {
     std::string_view origin;  // The function that created it.
@@ -38,6 +40,7 @@ struct Shim {
     cl_event event = nullptr;
   };
   std::vector<Launch> launches;  // Kernels and markers.
+  std::vector<cl_command_queue> flushed;
 
   std::mutex mutex;
 };
