@@ -11,7 +11,19 @@ target_compile_options(kiln_test_support PRIVATE -O1)
 target_include_directories(kiln_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kiln_test_support PUBLIC kiln_check GTest::gtest)
 
+# Debian keeps reference BLAS in a folder of its own, whichever BLAS the system has selected. It has none for
+# Windows, where the naive reference judges every call.
+if(NOT WIN32)
+  find_library(KILN_REFERENCE_BLAS NAMES blas/libblas.so.3 libblas.so.3 blas REQUIRED)
+endif()
+set_source_files_properties(support/oracle.cpp tools/bench_test.cpp
+                            PROPERTIES COMPILE_DEFINITIONS REFERENCE_BLAS="${KILN_REFERENCE_BLAS}")
+
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+if(NOT KILN_HAS_OFFLOAD)
+  # These need offload, reference BLAS, a shell, or a loader that lets them stand in front of the driver.
+  list(FILTER test_sources EXCLUDE REGEX "^(offload|reliability|routines|tools)/|^compat/(launches|queues_test)")
+endif()
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE areas)
 list(REMOVE_DUPLICATES areas)
 list(REMOVE_ITEM areas support)

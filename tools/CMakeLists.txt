@@ -1,9 +1,13 @@
-find_path(FFI_INCLUDE_DIR ffi.h REQUIRED)
-find_library(FFI_LIBRARY ffi REQUIRED)
+if(WIN32)
+  set(FFI_INCLUDE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/check/win64)
+else()
+  find_path(FFI_INCLUDE_DIR ffi.h PATH_SUFFIXES ffi REQUIRED)
+  find_library(FFI_LIBRARY NAMES libffi_pic.a ffi REQUIRED)  # With the archive, a package needs no libffi.
+endif()
 
 # Inputs, references and calls into other BLAS libraries, for the command and the tests.
 file(GLOB sources CONFIGURE_DEPENDS check/*.cpp)
-add_library(kiln_check STATIC ${sources})
+add_library(kiln_check STATIC ${sources} os/${KILN_SYSTEM}.cpp)
 target_include_directories(kiln_check PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${FFI_INCLUDE_DIR})
 target_link_libraries(kiln_check PUBLIC kiln_core ${FFI_LIBRARY} ${CMAKE_DL_LIBS})
 
@@ -11,10 +15,12 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS kiln/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/run[.]cpp$")
 add_executable(kiln_command ${sources})
+carry_runtime(kiln_command)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_compile_definitions(kiln_command PRIVATE KILN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kiln_command PRIVATE kiln_check kiln_offload_core CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(kiln_command PRIVATE kiln_check CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_include_directories(kiln_command PRIVATE kiln)
 set(reproducer_files check/reference/problem.hpp check/reference/inputs.hpp check/reference/outputs.hpp
     check/reference/sampling.hpp ../src/runtime/retarget.hpp kiln/ktest/driver.hpp)
@@ -27,4 +33,10 @@ set_source_files_properties(kiln/measure.cpp kiln/contestant.cpp PROPERTIES COMP
 # The command finds Kiln's libraries from its own place, so that an installed copy can move.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(kiln/own_library.cpp PROPERTIES COMPILE_DEFINITIONS KILN_BIN_TO_LIB="${bin_to_lib}")
-add_dependencies(kiln_command kiln_offload)
+
+if(KILN_HAS_OFFLOAD)
+  target_sources(kiln_command PRIVATE kiln/run.cpp)
+  set_source_files_properties(kiln/main.cpp PROPERTIES COMPILE_DEFINITIONS KILN_HAS_OFFLOAD)
+  target_link_libraries(kiln_command PRIVATE kiln_offload_core)
+  add_dependencies(kiln_command kiln_offload)
+endif()

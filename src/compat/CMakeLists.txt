@@ -17,7 +17,7 @@ add_library(kiln_compat OBJECT common/status.cpp)
 target_include_directories(kiln_compat PUBLIC . PRIVATE ${generated}/clblas/include)
 target_link_libraries(kiln_compat PUBLIC kiln_core)
 
-# `folder` also names the install component, which a plain install leaves out.
+# `folder` also names the install component, which a plain install leaves out. Further arguments match the exports.
 function(add_replacement folder target package version)
   file(GLOB headers CONFIGURE_DEPENDS ${folder}/include/*.h)
   foreach(header ${headers})
@@ -29,10 +29,12 @@ function(add_replacement folder target package version)
   set_source_files_properties(${entry_points} PROPERTIES COMPILE_OPTIONS "-Wno-unused-parameter;-O1")
   add_library(${target} SHARED ${sources} ${entry_points})
   string(REGEX MATCH "^[0-9]+" major ${version})
-  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/exports.map)
-  set_target_properties(${target} PROPERTIES VERSION ${version} SOVERSION ${major} LINK_DEPENDS ${exports})
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined
-                      LINKER:-Bsymbolic-functions)
+  set_target_properties(${target} PROPERTIES VERSION ${version} SOVERSION ${major})
+  export_only(${target} ${ARGN})
+  carry_runtime(${target})
+  if(NOT WIN32 AND NOT APPLE)
+    target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
+  endif()
   target_link_libraries(${target} PUBLIC OpenCL::OpenCL PRIVATE kiln_compat)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${generated}/${folder}/include>
                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -46,7 +48,8 @@ function(add_replacement folder target package version)
   write_basic_package_version_file(${package}ConfigVersion.cmake VERSION ${version}
                                    COMPATIBILITY SameMajorVersion)
   configure_file(packaging/library.pc.in ${target}.pc @ONLY)
-  install(TARGETS ${target} EXPORT ${package}Targets LIBRARY ${component})
+  install(TARGETS ${target} EXPORT ${package}Targets ${component})
+  install_microsoft_import_library(${target} ${component})
   install(EXPORT ${package}Targets DESTINATION ${package_folder} ${component})
   install(DIRECTORY ${generated}/${folder}/include/ TYPE INCLUDE ${component})
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}Config.cmake
@@ -55,5 +58,5 @@ function(add_replacement folder target package version)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${target}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig ${component})
 endfunction()
 
-add_replacement(clblas clBLAS clBLAS 2.12.0)
-add_replacement(clblast clblast CLBlast 1.7.0)
+add_replacement(clblas clBLAS clBLAS 2.12.0 clblas*)
+add_replacement(clblast clblast CLBlast 1.7.0 CLBlast* _ZN7clblast*)

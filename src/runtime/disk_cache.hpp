@@ -1,5 +1,5 @@
-// Compiled kernels and probe results, kept between processes. Any trouble with the folder or an entry is a
-// miss, never an error.
+// Compiled kernels and probe results, kept between processes. To a call, any trouble with the folder or an
+// entry is a miss, never an error.
 #pragma once
 
 #include <filesystem>
@@ -26,7 +26,10 @@ class DiskCache {
   [[nodiscard]] std::optional<std::string> load(std::string_view key) const;
   /// Creates the folder if it can. False if storing would be in vain.
   [[nodiscard]] bool prepare() const;
-  /// Then removes the least recently used entries until the rest fit under the cap.
+  /// Writes the entry to the prepared folder, or throws the reason why it cannot. Then removes the least
+  /// recently used entries until the rest fit under the cap.
+  void save(std::string_view key, std::string_view value) const;
+  /// Prepares and saves, and only logs a failure.
   void store(std::string_view key, std::string_view value) const;
 
   struct Entry {

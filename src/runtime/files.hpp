@@ -1,6 +1,7 @@
 // Reading and replacing whole files. Failures throw an Error that names the file.
 #pragma once
 
+#include <cstdio>
 #include <filesystem>
 #include <string>
 
@@ -13,6 +14,7 @@ std::string read_file(const std::filesystem::path& path, Index limit);
 
 /// The same for UTF-8 text, without its byte-order mark.
 std::string read_text(const std::filesystem::path& path, Index limit);
+std::string read_text(std::FILE* file, const std::filesystem::path& name, Index limit);
 
 /// The same for a regular file that nobody but the user can have written.
 std::string read_own_file(const std::filesystem::path& path, Index limit);

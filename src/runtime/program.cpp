@@ -70,14 +70,9 @@ bool caches_for_itself(cl_device_id id) {
 }
 
 void keep_program(cl_program program, cl_device_id id, const Kernel& kernel) {
-  const DiskCache cache = DiskCache::of_user();
-  try {
-    if (!cache.prepare()) return;
-    if (const std::string binary = binary_of(program, id); !binary.empty())
-      cache.store(cache_key(id, kernel), binary);
-  } catch (const Error& error) {
-    log_detail(fmt::format("cache: {}", error.what()));
-  }
+  const std::string binary = binary_of(program, id);
+  if (binary.empty()) throw Error(Fault::opencl, "the driver gives no binary to keep");
+  DiskCache::of_user().save(cache_key(id, kernel), binary);
 }
 
 ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& kernel) {
@@ -89,7 +84,11 @@ ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& k
   const bool cached = program.get() != nullptr;
   if (!cached) {
     program = compile(context, id, kernel);
-    if (!caches_for_itself(id)) keep_program(program, id, kernel);
+    try {
+      if (!caches_for_itself(id) && DiskCache::of_user().prepare()) keep_program(program, id, kernel);
+    } catch (const Error& error) {
+      log_detail(fmt::format("cache: {}", error.what()));
+    }
   }
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
   log_detail(fmt::format("{} {} in {:.0f} ms", cached ? "loaded" : "built", kernel.name, took.count()));

@@ -16,7 +16,7 @@ ProgramHandle build_program(cl_context context, cl_device_id id, const Kernel& k
 /// build_program does not.
 bool caches_for_itself(cl_device_id id);
 
-/// Puts a built program in the disk cache.
+/// Puts a built program in the disk cache, which must be prepared, or throws the reason why it cannot.
 void keep_program(cl_program program, cl_device_id id, const Kernel& kernel);
 
 /// What the driver compiled `program` to for one device. NVIDIA's is PTX text.

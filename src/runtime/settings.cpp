@@ -2,18 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <filesystem>
 
 #include "kiln/error.hpp"
 #include "model/text.hpp"
+#include "runtime/os/os.hpp"
 
 namespace kiln {
 
-std::string_view variable(const char* name) {
-  const char* value = secure_getenv(name);
-  return value == nullptr ? "" : value;
-}
+std::string_view variable(const char* name) { return os::variable(name); }
 
 std::optional<Index> megabytes(const char* name) {
   const std::string_view text = variable(name);
@@ -32,12 +29,11 @@ std::string lower_case(std::string_view text) {
 
 namespace {
 
-/// The path in variable `name`, or else `leaf` in one of the user's XDG folders.
-std::string user_path(const char* name, const char* xdg, std::string_view in_home, std::string_view leaf) {
+/// The path in variable `name`, or else `leaf` in `home`, if the user has one.
+std::string user_path(const char* name, const std::filesystem::path& home, std::filesystem::path leaf) {
   std::error_code ignored;  // A program may change its folder later.
-  if (!variable(name).empty()) return std::filesystem::absolute(variable(name), ignored);
-  if (variable(xdg).starts_with('/')) return fmt::format("{}/{}", variable(xdg), leaf);
-  return variable("HOME").empty() ? "" : fmt::format("{}/{}/{}", variable("HOME"), in_home, leaf);
+  if (!variable(name).empty()) return std::filesystem::absolute(variable(name), ignored).string();
+  return home.empty() ? "" : (home / leaf.make_preferred()).string();
 }
 
 LogLevel log_level() {
@@ -62,9 +58,9 @@ Settings read_settings() {
   }
   read.scratch_bytes = megabytes("KILN_SCRATCH_MB");
   read.log = log_level();
-  read.cache_folder = user_path("KILN_CACHE_DIR", "XDG_CACHE_HOME", ".cache", "kiln");
+  read.cache_folder = user_path("KILN_CACHE_DIR", os::cache_home(), "kiln");
   read.cache_bytes = megabytes("KILN_CACHE_MB").value_or(Index{256} << 20);
-  read.tuning_file = user_path("KILN_TUNING_FILE", "XDG_CONFIG_HOME", ".config", "kiln/tuning.txt");
+  read.tuning_file = user_path("KILN_TUNING_FILE", os::settings_home(), "kiln/tuning.txt");
   return read;
 }
 

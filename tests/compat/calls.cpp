@@ -1,13 +1,14 @@
 #include "compat/calls.hpp"
 
-#include <dlfcn.h>
-
 #include "check/foreign.hpp"
+#include "os/os.hpp"
 
 namespace kiln::test {
 namespace {
 
 void* find(std::string_view prefix, Routine routine, Type type) {
+  static const Library clblas({os::library_name("clBLAS", 2)});
+  static const Library clblast({os::library_name("clblast", 1)});
   if (type == Type::bf16) return nullptr;
   const auto letter = [](Type of) { return std::string(1, "SDCZH"[static_cast<int>(of)]); };
   const auto small = [](Type of) { return std::string(1, "sdczh"[static_cast<int>(of)]); };
@@ -21,7 +22,7 @@ void* find(std::string_view prefix, Routine routine, Type type) {
     start += small(real_type(type));
   }
   const std::string name(routine == Routine::rscal ? "scal" : info(routine).name);
-  return dlsym(RTLD_DEFAULT, (std::string(prefix) + start + name).c_str());
+  return (prefix == "clblas" ? clblas : clblast).find(std::string(prefix) + start + name);
 }
 
 void pass(ForeignCall& call, const Arguments& arguments, int (*flag_value)(Parameter, int),

@@ -5,6 +5,10 @@ if(NOT TARGET clBLAS)
 endif()
 target_link_libraries(${test} PRIVATE clBLAS clblast)
 
+# These run programs of this machine.
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 set(here ${CMAKE_CURRENT_LIST_DIR})
 add_test(NAME compat_package COMMAND bash ${here}/package.sh ${PROJECT_BINARY_DIR})
 foreach(library clBLAS clblast)

@@ -16,3 +16,8 @@ endif()
 
 add_executable(gemm src/gemm.cpp)
 target_link_libraries(gemm PRIVATE ${library})
+
+# The headers must compile as C++20, which is older than Kiln itself.
+target_sources(gemm PRIVATE src/opencl_versions.cpp)
+set_target_properties(gemm PROPERTIES CXX_STANDARD 20)
+target_compile_options(gemm PRIVATE -Wall -Wextra -Werror)

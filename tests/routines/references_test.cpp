@@ -1,4 +1,4 @@
-// The system's BLAS stands in for the device here, which tests the routine table and both references.
+// Reference BLAS stands in for the device here, which tests the routine table and both references.
 #include "blas/call_text.hpp"
 #include "check/cblas.hpp"
 #include "kiln/buffer.hpp"
@@ -13,7 +13,7 @@ namespace {
 auto on_host(const std::function<void(const Arguments&, std::vector<HostArray>&)>& spoil = {}) {
   return [=](cl_command_queue on, const Arguments& arguments) {
     std::vector<HostArray> arrays = Trial(arguments).arrays();
-    cblas_call(system_blas(), arguments, arrays)();
+    cblas_call(reference_blas(), arguments, arrays)();
     if (spoil) spoil(arguments, arrays);
     for (std::size_t operand = 0; operand < arrays.size(); ++operand) {
       const std::vector<std::byte>& bytes = arrays[operand].bytes;
@@ -36,7 +36,7 @@ TEST(References, BothAcceptWhatBlasComputes) {
         arguments.batch = between(random, 1, 2);
         const Trial trial(scattered(arguments, random), {.seed = seed});
         std::vector<HostArray> arrays = trial.arrays();
-        const std::function<void()> call = cblas_call(system_blas(), trial.arguments(), arrays);
+        const std::function<void()> call = cblas_call(reference_blas(), trial.arguments(), arrays);
         if (!call) break;
         call();
         ++compared;

@@ -15,6 +15,7 @@ using reference::Number;
 constexpr double untouched = 0x1.23456789abcdep+10;
 
 bool blas_judges(const Arguments& arguments) {
+  if (std::string_view(REFERENCE_BLAS).empty()) return false;
   const RoutineInfo& routine = info(arguments.routine);
   constexpr std::array others{Routine::rotmg, Routine::axpby, Routine::had, Routine::sum,     Routine::amax,
                               Routine::amin,  Routine::max,   Routine::min, Routine::omatcopy};
@@ -83,9 +84,9 @@ class BlasRun {
     arguments_.lists.alphas = alphas_.size() > 1 ? std::span(alphas_) : std::span<Number>();
     arguments_.lists.betas = betas_.size() > 1 ? std::span(betas_) : std::span<Number>();
     std::vector<HostArray> arrays = arrays_;
-    const std::function<void()> call = cblas_call(system_blas(), arguments_, arrays);
+    const std::function<void()> call = cblas_call(reference_blas(), arguments_, arrays);
     if (!call)
-      throw std::runtime_error(fmt::format("the system's BLAS lacks {}", info(arguments_.routine).name));
+      throw std::runtime_error(fmt::format("reference BLAS lacks {}", info(arguments_.routine).name));
     call();
     return arrays;
   }
@@ -134,8 +135,8 @@ reference::Problem with_results(const Trial& trial, const std::vector<HostArray>
 
 }  // namespace
 
-const Library& system_blas() {
-  static const Library library({"libblas.so.3"});
+const Library& reference_blas() {
+  static const Library library({REFERENCE_BLAS});
   return library;
 }
 

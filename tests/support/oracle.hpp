@@ -1,4 +1,4 @@
-// Judges a call's outputs by the system's BLAS in double precision.
+// Judges a call's outputs by reference BLAS in double precision, where the build has found one.
 #pragma once
 
 #include "check/foreign.hpp"
@@ -6,7 +6,7 @@
 
 namespace kiln::test {
 
-const Library& system_blas();
+const Library& reference_blas();
 
 /// Describes the outputs in `results` that are beyond the bound. Empty if none is. The naive reference serves
 /// for routines that BLAS lacks, for indices, where Kiln's order is stricter, and for rotmg and complex rotg.

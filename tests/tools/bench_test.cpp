@@ -14,7 +14,7 @@ TEST_F(Bench, PrintsTheDeviceInATableAndInJson) {
 }
 
 TEST_F(Bench, RacesAndChecksEachKindOfPeer) {
-  std::string peers = "openblas=libblas.so.3";
+  std::string peers = "openblas=" REFERENCE_BLAS;
 #ifdef CLBLAS
   peers += ",clblas=" CLBLAS ",clblast=" CLBLAST;
 #endif
@@ -27,7 +27,7 @@ TEST_F(Bench, RacesAndChecksEachKindOfPeer) {
 }
 
 TEST_F(Bench, RacesANamedPeerInPlaceOfTheUsualOne) {
-  for (const std::string peers : {"all,clblast=libblas.so.3", "clblast=libblas.so.3,all"}) {
+  for (const std::string peers : {"all,clblast=" REFERENCE_BLAS, "clblast=" REFERENCE_BLAS ",all"}) {
     const Ran ran = run("kiln bench saxpy 10 --seconds 1e-6 --peers " + peers);
     EXPECT_TRUE(ran.says("clblast") && ran.output.find("clblast") == ran.output.rfind("clblast"))
         << ran.output;
@@ -54,6 +54,19 @@ TEST_F(Bench, NamesTheCauseOfBadInput) {
   EXPECT_RUN("kiln bench sgemm 4000000 --peers none", 1, "the device");
   write("calls", "\xEF\xBB\xBF# A comment\r\nsaxpy 10\r\n\r\nsaxpy --incx\r\n");
   EXPECT_RUN("kiln bench --from calls", 2, "calls:4: ");
+}
+
+TEST_F(Bench, TakesRoutinesAndFlagsInEitherCaseAndByTheirBlasLetters) {
+  EXPECT_RUN("kiln bench SAXPY 10 --seconds 1e-6 --peers none", 0, "saxpy --n 10");
+  const std::string call =
+      "Call: ctrsm --m 8 --n 4 --layout row --side right --uplo upper --transa c --diag unit\n";
+  EXPECT_RUN("kiln kernel CTRSM 8X4 --layout R --side R --uplo U --transa C --diag U", 0, call);
+  write("calls", "Ctrsm 8x4 --layout ROW --side Right --uplo UPPER --transa c --diag u\r\n");
+  EXPECT_RUN("kiln kernel --from calls", 0, call);
+  EXPECT_RUN("kiln kernel STRMV 8 --uplo L --transa T --diag N", 0, "Call: strmv --n 8 --transa t\n");
+  EXPECT_RUN("kiln kernel HGEMM 8 --result F32 --transb CONJ", 0, "--transb conj --result f32\n");
+  EXPECT_RUN("kiln kernel STRMV --uplo LOW", 2, "'LOW' is not one of lower, upper");
+  EXPECT_RUN("kiln kernel GEMM", 2, "'GEMM' is not a routine");
 }
 
 TEST_F(Bench, CallsKilnThroughAnotherInterface) {

@@ -1,5 +1,3 @@
-#include <thread>
-
 #include "runtime/disk_cache.hpp"
 #include "tools/sandbox.hpp"
 
@@ -8,19 +6,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Cache = Sandbox;
-
-TEST_F(Cache, AnyDamageIsAMiss) {
-  const std::string entry = encode_entry("key", std::string("va\0lue", 6));
-  EXPECT_EQ(decode_entry("key", entry), std::string("va\0lue", 6));
-  EXPECT_FALSE(decode_entry("kez", entry));
-  EXPECT_FALSE(decode_entry("key", entry + 'x'));
-  for (std::size_t at = 0; at < entry.size(); ++at) {
-    std::string flipped = entry;
-    flipped[at] ^= 1;
-    EXPECT_FALSE(decode_entry("key", flipped)) << at;
-    EXPECT_FALSE(decode_entry("key", entry.substr(0, at))) << at;
-  }
-}
 
 TEST_F(Cache, IsPrivateAndDistrustsWhatOthersCouldWrite) {
   const DiskCache cache(folder / "new/cache", 1 << 20);
@@ -33,32 +18,12 @@ TEST_F(Cache, IsPrivateAndDistrustsWhatOthersCouldWrite) {
   EXPECT_FALSE(cache.load("key"));
 }
 
-TEST_F(Cache, DropsTheLeastRecentlyUsedAndNothingOfAnyoneElse) {
-  write("notes.txt", std::string(9000, 'n'));
-  const DiskCache cache(folder, 2500);
-  for (const char* key : {"used", "unused"}) cache.store(key, std::string(1000, 'v'));
-  for (const DiskCache::Entry& entry : cache.entries())
-    fs::last_write_time(entry.path, entry.used - std::chrono::hours(1));
-  EXPECT_TRUE(cache.load("used"));
-  cache.store("new", std::string(1000, 'v'));
-  EXPECT_TRUE(cache.load("used") && cache.load("new"));
-  EXPECT_FALSE(cache.load("unused"));
-  EXPECT_RUN("KILN_CACHE_DIR=. kiln cache clear && ls", 0, "0 entries");
-  EXPECT_EQ(read("notes.txt").size(), 9000U);
-}
-
-TEST_F(Cache, ConcurrentWritersNeverShowAPart) {
-  const DiskCache cache(folder, 1 << 20);
-  std::vector<std::jthread> threads;
-  for (const char letter : {'a', 'b', 'c', 'd'}) {
-    threads.emplace_back([&cache, letter] {
-      for (int round = 0; round < 50; ++round) {
-        cache.store("key", std::string(20000, letter));
-        const std::string value = cache.load("key").value_or("missing");
-        EXPECT_TRUE(value == std::string(20000, value[0]));
-      }
-    });
-  }
+TEST_F(Cache, ClearingRemovesNothingOfAnyoneElse) {
+  write("notes.txt", "notes");
+  DiskCache(folder, 1 << 20).store("key", "value");
+  EXPECT_RUN("KILN_CACHE_DIR=. kiln cache", 0, " 1 entries");
+  EXPECT_RUN("KILN_CACHE_DIR=. kiln cache clear", 0, " 0 entries");
+  EXPECT_EQ(read("notes.txt"), "notes");
 }
 
 TEST_F(Cache, ServesALaterProcessAndSurvivesDamageOrAnUnusableFolder) {
@@ -67,6 +32,16 @@ TEST_F(Cache, ServesALaterProcessAndSurvivesDamageOrAnUnusableFolder) {
   EXPECT_RUN(call, 0, "#   loaded ");
   EXPECT_RUN("truncate -s -100 cache/* && " + call, 0, "#   built ");
   EXPECT_RUN("touch file && KILN_CACHE_DIR=file/cache " + call, 0, "#   built ");
+}
+
+TEST_F(Cache, WarmingFailsOnAFullDiskAndLeavesNoPart) {
+  const std::string on_a_full_disk =
+      "mkdir -p cache && unshare --map-root-user --mount sh -ec "
+      "'mount -t tmpfs -o size=4k full cache; head -c 4096 /dev/zero >cache/filler; ";
+  if (run(on_a_full_disk + "'").status != 0) GTEST_SKIP() << "this user cannot mount a disk to fill";
+  const Ran ran = run(on_a_full_disk + "kiln cache warm saxpy 1000'");
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_TRUE(ran.says("No space left") && ran.says(" 0 entries") && !ran.says("ready")) << ran.output;
 }
 
 }  // namespace

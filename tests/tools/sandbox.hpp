@@ -1,13 +1,11 @@
 // Runs the kiln command in a folder of its own, with its own cache and tuning file.
 #pragma once
 
-#include <gtest/gtest.h>
 #include <sys/wait.h>
 
 #include <cstdlib>
-#include <fstream>
 
-#include "runtime/files.hpp"
+#include "support/folder.hpp"
 
 namespace kiln::test {
 
@@ -18,14 +16,8 @@ struct Ran {
   [[nodiscard]] bool says(std::string_view text) const { return output.find(text) != std::string::npos; }
 };
 
-class Sandbox : public ::testing::Test {
+class Sandbox : public InFolder {
  protected:
-  Sandbox() {
-    std::string name = std::filesystem::temp_directory_path() / "kiln-test-XXXXXX";
-    folder = mkdtemp(name.data());
-  }
-  ~Sandbox() override { std::filesystem::remove_all(folder); }
-
   /// `script` is for the shell, where `kiln` is the command that was built.
   [[nodiscard]] Ran run(const std::string& script) const {
     setenv("SANDBOX", folder.c_str(), 1);
@@ -35,15 +27,6 @@ class Sandbox : public ::testing::Test {
     const int status = std::system((prelude + script).c_str());
     return {WEXITSTATUS(status), read("output")};
   }
-
-  [[nodiscard]] std::string read(const std::filesystem::path& name) const {
-    return read_file(folder / name, 1 << 24);
-  }
-  void write(const std::filesystem::path& name, std::string_view text) const {
-    std::ofstream(folder / name) << text;
-  }
-
-  std::filesystem::path folder;
 };
 
 /// The script must end with this status and print this text.

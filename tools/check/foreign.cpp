@@ -1,9 +1,10 @@
 #include "check/foreign.hpp"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <stdexcept>
+
+#include "os/os.hpp"
 
 namespace kiln {
 namespace {
@@ -30,14 +31,17 @@ ffi_type* ffi_type_of(Type type) {
 Library::Library(const std::vector<std::string>& names) {
   std::string reason;
   for (const std::string& name : names) {
-    handle_ = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (handle_ != nullptr) return;
-    if (reason.empty()) reason = dlerror();
+    try {
+      handle_ = os::load_library(name);
+      return;
+    } catch (const std::runtime_error& error) {
+      if (reason.empty()) reason = error.what();
+    }
   }
   throw std::runtime_error(reason);
 }
 
-void* Library::find(const std::string& symbol) const { return dlsym(handle_, symbol.c_str()); }
+void* Library::find(const std::string& symbol) const { return os::find_symbol(handle_, symbol); }
 
 void* Library::require(const std::string& symbol) const {
   if (void* function = find(symbol)) return function;

@@ -106,9 +106,9 @@ class Field {
 
   /// Kiln's drop-in libraries are called as those that they replace.
   [[nodiscard]] Peer own_interface(std::string_view name) const {
-    if (name == "clblas") return {"clblas", own_library("libclBLAS.so.2")};
-    if (name == "clblast") return {"clblast", own_library("libclblast.so.1")};
-    if (name == "offload") return {"openblas", own_library("libkiln_offload.so")};
+    if (name == "clblas") return {"clblas", own_library(os::library_name("clBLAS", 2)).string()};
+    if (name == "clblast") return {"clblast", own_library(os::library_name("clblast", 1)).string()};
+    if (name == "offload") return {"openblas", own_library("libkiln_offload.so").string()};
     if (name == "python") return {"python", options_.python};
     return {"kiln"};
   }
@@ -182,7 +182,7 @@ bool bench(std::vector<Request> requests, const BenchOptions& options) {
     const std::vector<Request> drawn = suite_calls(device, options.seed, options.count);
     requests.insert(requests.end(), drawn.begin(), drawn.end());
   }
-  setenv("KILN_DEVICE", std::to_string(post.device).c_str(), 1);  // For the offload library.
+  os::set_variable("KILN_DEVICE", std::to_string(post.device));  // For the offload library.
   Field field(post, device, options);
   build_ahead(post, requests, options.jobs > 0 ? options.jobs : usual_jobs(device), options.timeout);
   field.drop_unloaded();

@@ -93,7 +93,8 @@ std::vector<Request> CallOptions::requests(const DefaultSizes& defaults) const {
       routines_.find_first_of(blanks) != std::string::npos && sizes_.empty() && values_.empty();
   std::vector<Request> requests = whole_line ? parse_line(routines_, defaults) : own_requests(defaults);
   if (file_.empty()) return requests;
-  const std::string text = read_text(file_ == "-" ? "/dev/stdin" : file_, largest_file);
+  const std::string text =
+      file_ == "-" ? read_text(stdin, "standard input", largest_file) : read_text(file_, largest_file);
   int number = 0;
   for (const std::string_view line : lines_of(text)) {
     try {

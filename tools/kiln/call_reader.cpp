@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "blas/call_text.hpp"
 #include "model/text.hpp"
 #include "model/view.hpp"
+#include "read_number.hpp"
 
 namespace kiln {
 namespace {
@@ -15,14 +14,13 @@ constexpr Index default_band = 16;
 
 template <class T>
 T number(std::string_view text, std::string_view what) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error == std::errc{} && end == text.end()) return value;
+  if (const std::optional<T> value = read_number<T>(text)) return *value;
   throw std::runtime_error(
       fmt::format("{}: '{}' is not a {}number", what, text, std::is_integral_v<T> ? "whole " : ""));
 }
 
-Arguments named_routine(std::string_view name) {
+Arguments named_routine(std::string_view typed) {
+  const std::string name = lower_case(typed);
   for (const RoutineInfo& routine : routines()) {
     for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64, Type::f16, Type::bf16}) {
       if (!name.ends_with(routine.name.substr(1)) || !routine.takes(type)) continue;
@@ -33,7 +31,7 @@ Arguments named_routine(std::string_view name) {
   }
   throw std::runtime_error(fmt::format(
       "'{}' is not a routine. Names start with a precision that the routine has, as in sgemm or zherk",
-      name));
+      typed));
 }
 
 class Reader {
@@ -50,7 +48,8 @@ class Reader {
     flag(takes_trans_b, "transb", transposition_names, arguments_.trans_b);
     flag(takes_diagonal, "diag", diagonal_names, arguments_.diagonal);
     if (const std::string* result = find("result"))
-      arguments_.result_type = named<Type>("result", type_names, *result);
+      arguments_.result_type =
+          named("result", type_names, *result, find_name<Type>(type_names, lower_case(*result)));
     read_sizes(size, defaults.at(static_cast<std::size_t>(routine_.level() - 1)));
     arguments_.batch = integer("batch").value_or(1);
     const auto [alpha, beta] = default_scalars(routine_.routine);
@@ -75,8 +74,8 @@ class Reader {
 
   template <class Enum, std::size_t count>
   static Enum named(std::string_view option, const std::array<std::string_view, count>& names,
-                    std::string_view word) {
-    if (const auto found = find_name<Enum>(names, word)) return *found;
+                    std::string_view word, std::optional<Enum> found) {
+    if (found) return *found;
     throw std::runtime_error(
         fmt::format("--{}: '{}' is not one of {}", option, word, fmt::join(names, ", ")));
   }
@@ -85,7 +84,7 @@ class Reader {
   void flag(Parameter parameter, const std::string& option, const std::array<std::string_view, count>& names,
             Enum& value) {
     if (const std::string* word = routine_.takes(parameter) ? find(option) : nullptr)
-      value = named<Enum>(option, names, *word);
+      value = named(option, names, *word, find_flag<Enum>(names, *word));
   }
 
   std::complex<double> scalar(const std::string& option, double usual) {
@@ -112,7 +111,7 @@ class Reader {
                             {takes_kl_ku, "kl", &arguments_.kl, true},
                             {takes_kl_ku, "ku", &arguments_.ku, true}};
     std::erase_if(sizes, [&](const Size& size) { return !routine_.takes(size.parameter); });
-    const std::vector<std::string_view> listed = split(text, "x");
+    const std::vector<std::string_view> listed = split(text, "xX");
     if (listed.size() > std::max<std::size_t>(sizes.size(), 1))
       throw std::runtime_error(
           fmt::format("{} has {} size(s), which '{}' exceeds", routine_.name, sizes.size(), text));

@@ -1,27 +1,21 @@
-// A process that takes orders on its standard input, a socket, and replies the same way.
+// A process that takes orders on its standard input, and replies the same way.
 #pragma once
 
-#include <sys/types.h>
-
-#include <span>
-#include <string>
-#include <vector>
+#include "os/os.hpp"
 
 namespace kiln {
 
-/// For either end. That the other has died shows when its reply is due.
-void send_line(int socket, const std::string& text);
+/// For the child's end.
+void send_line_to_parent(const std::string& text);
 
 class Child {
  public:
   /// Starts the program, which is looked for in PATH, without waiting for it. What it prints goes to stderr.
-  explicit Child(std::vector<std::string> words);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() { stop(); }
+  explicit Child(const std::vector<std::string>& words);
 
-  void send(std::span<const std::byte> bytes) const;
-  void send_line(const std::string& text) const { kiln::send_line(socket_, text); }
+  /// That the process has died shows when its reply is due.
+  void send(std::span<const std::byte> bytes) const { process_.send(bytes); }
+  void send_line(const std::string& text) const;
 
   /// These throw if the process ends, or the time does, first.
   std::string receive_line(double timeout_seconds);
@@ -29,11 +23,8 @@ class Child {
 
  private:
   void receive_more(double timeout_seconds);
-  /// Returns how the process ended.
-  std::string stop();
 
-  pid_t process_ = 0;
-  int socket_ = -1;
+  os::Process process_;
   std::string received_;
 };
 

@@ -1,6 +1,7 @@
 #include "contestant.hpp"
 
 #include "check/cblas.hpp"
+#include "os/os.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln {
@@ -73,7 +74,8 @@ Contestant kiln_contestant(cl_command_queue queue) {
 }
 
 Contestant openblas_contestant(const Peer& peer) {
-  return [library = Library(library_names(peer, {"libopenblas.so.0"}))](const Request&, const Trial& trial) {
+  const Library library(library_names(peer, {os::library_name("openblas", 0), "libopenblas.dll"}));
+  return [library](const Request&, const Trial& trial) {
     auto memory = std::make_unique<HostResidence>(trial);
     std::function<void()> call = cblas_call(library, trial.arguments(), memory->arrays);
     return Entry{std::move(memory), std::move(call)};

@@ -163,9 +163,10 @@ void use_device(const Library& driver, const std::string& name) {
 }  // namespace
 
 Contestant cublas_contestant(const Peer& peer, const std::string& device_name) {
-  const Library driver({"libcuda.so.1"});
+  const Library driver({"libcuda.so.1", "nvcuda.dll"});
   const Library library(
-      library_names(peer, {"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so"}));
+      library_names(peer, {"libcublas.so.13", "libcublas.so.12", "/usr/local/cuda/lib64/libcublas.so",
+                           "cublas64_13.dll", "cublas64_12.dll"}));
   use_device(driver, device_name);
   void* handle = nullptr;
   invoke(library, "cublasCreate_v2", &handle);

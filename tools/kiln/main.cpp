@@ -9,6 +9,7 @@
 #include "cache.hpp"
 #include "call_options.hpp"
 #include "ktest/ktest.hpp"
+#include "os/os.hpp"
 #include "plan_text.hpp"
 #include "run.hpp"
 #include "runtime/devices.hpp"
@@ -35,8 +36,15 @@ class Command {
   }
 
   int run(int count, char** words) {
-    std::setvbuf(stdout, nullptr, _IOLBF, 0);  // Results appear as they come, even in a pipe.
-    if (count > 1 && words[1] == std::string_view("run")) return run_offloaded({words + 2, words + count});
+    std::setvbuf(stdout, nullptr, _IONBF, 0);  // Results appear as they come, even in a pipe.
+    if (count > 1 && words[1] == std::string_view("run")) {
+#ifdef KILN_HAS_OFFLOAD
+      return run_offloaded({words + 2, words + count});
+#else
+      fmt::print(stderr, "kiln: offload exists only on Linux\n");
+      return 2;
+#endif
+    }
     try {
       // A line from a log may end in a comment.
       app_.parse(static_cast<int>(std::find(words, words + count, std::string_view("#")) - words), words);
@@ -210,4 +218,9 @@ class Command {
 }  // namespace
 }  // namespace kiln
 
-int main(int argc, char** argv) { return kiln::Command().run(argc, argv); }
+int main(int argc, char** argv) {
+  std::vector<std::string> words = kiln::os::command_words(argc, argv);
+  std::vector<char*> pointers(words.size() + 1);
+  std::transform(words.begin(), words.end(), pointers.begin(), [](std::string& word) { return word.data(); });
+  return kiln::Command().run(static_cast<int>(words.size()), pointers.data());
+}

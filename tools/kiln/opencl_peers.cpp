@@ -5,6 +5,7 @@
 #include "check/cblas.hpp"
 #include "contestant.hpp"
 #include "json.hpp"
+#include "os/os.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln {
@@ -63,7 +64,7 @@ int clblas_flag(Parameter flag, int value) {
 }  // namespace
 
 Contestant clblast_contestant(const Peer& peer, cl_command_queue queue) {
-  const Library library(library_names(peer, {"libclblast.so.1"}));
+  const Library library(library_names(peer, {os::library_name("clblast", 1)}));
   if (!peer.parameters.empty()) override_parameters(library, inspect(queue).device, peer.parameters);
   return [library, held = std::make_shared<cl_command_queue>(queue)](const Request&,
                                                                      const Trial& trial) -> Entry {
@@ -88,7 +89,7 @@ Contestant clblast_contestant(const Peer& peer, cl_command_queue queue) {
 }
 
 Contestant clblas_contestant(const Peer& peer, cl_command_queue queue) {
-  const Library library(library_names(peer, {"libclBLAS.so.2"}));
+  const Library library(library_names(peer, {os::library_name("clBLAS", 2)}));
   if (library.get<int()>("clblasSetup")() != 0) throw std::runtime_error("clblasSetup failed");
   return [library, held = std::make_shared<cl_command_queue>(queue)](const Request&,
                                                                      const Trial& trial) -> Entry {

@@ -12,17 +12,17 @@ if "" in sys.path:
 import ctypes
 import importlib
 import signal
-import socket
 from typing import Any
 
 PR_SET_PDEATHSIG = 1
 
-link = socket.socket(fileno=0)
-orders = link.makefile("rb")
+orders = sys.stdin.buffer
+answers = open(0, "wb", closefd=False)  # The link goes both ways.
 
 
 def answer(line: str, data: bytes = b"") -> None:
-    link.sendall(" ".join(line.split()).encode(errors="replace") + b"\n" + data)
+    answers.write(" ".join(line.split()).encode(errors="replace") + b"\n" + data)
+    answers.flush()
 
 
 class Bench:
@@ -92,7 +92,8 @@ def has_bfloat16() -> bool:
 
 
 def main() -> None:
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))  # A call that hangs ends with its worker.
+    if sys.platform == "linux":  # A call that hangs ends with its worker.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signal.SIGKILL))
     try:
         bench = Bench(*sys.argv[1:])
         answer("ok", b"bfloat16\n" if has_bfloat16() else b"\n")

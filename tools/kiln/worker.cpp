@@ -1,11 +1,7 @@
 #include "worker.hpp"
 
-#include <sys/prctl.h>
-#include <unistd.h>
-
 #include <atomic>
-#include <csignal>
-#include <filesystem>
+#include <future>
 #include <iostream>
 #include <set>
 #include <thread>
@@ -69,7 +65,8 @@ class Server {
       CompiledKernel& kernel = workspace.find(step.spec);
       if (!seen.insert(&kernel).second) continue;
       workspace.build(kernel);
-      if (keep && caches_for_itself(workspace.device_id()))
+      // Building may have tried this already, but keeps quiet about a failure.
+      if (keep)
         keep_program(query<cl_program>(clGetKernelInfo, kernel.handle.get(), CL_KERNEL_PROGRAM),
                      workspace.device_id(), kernel.generated);
     }
@@ -99,8 +96,7 @@ int usual_jobs(const Device& device) {
 Worker::Worker(Post post) : post_(std::move(post)) { start(); }
 
 Child& Worker::start() {
-  Child& process =
-      process_.emplace(std::vector<std::string>{std::filesystem::read_symlink("/proc/self/exe"), "worker"});
+  Child& process = process_.emplace(std::vector<std::string>{os::own_program().string(), "worker"});
   process.send_line(to_json(post_));
   return process;
 }
@@ -126,13 +122,14 @@ void Builders::build(std::vector<Task> tasks, double timeout_seconds) {
   for (Task& task : tasks) task.duty = Duty::build;
   const Stopwatch watch;
   std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> threads;
+  std::vector<std::future<void>> threads;
   for (Worker& worker : workers_) {
-    threads.emplace_back([&] {
+    threads.push_back(std::async(std::launch::async, [&] {
       for (std::size_t at = next++; at < tasks.size() && watch.seconds() < timeout_seconds; at = next++)
         worker.run(tasks[at], timeout_seconds - watch.seconds());
-    });
+    }));
   }
+  for (std::future<void>& thread : threads) thread.get();
 }
 
 void build_ahead(const Post& post, std::span<const Request> requests, int jobs, double timeout_seconds) {
@@ -142,7 +139,7 @@ void build_ahead(const Post& post, std::span<const Request> requests, int jobs, 
 }
 
 void serve() {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  os::end_with_parent();
   std::string line;
   std::getline(std::cin, line);
   std::optional<Server> server;
@@ -161,7 +158,7 @@ void serve() {
     } catch (const std::exception& error) {
       result.message = error.what();
     }
-    send_line(STDIN_FILENO, to_json(result));
+    send_line_to_parent(to_json(result));
   }
 }
 

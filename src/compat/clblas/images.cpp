@@ -1,10 +1,10 @@
 #include "clblas/images.hpp"
 
-#include <cstdlib>
 #include <map>
 
 #include "blas/submit.hpp"
 #include "common/translate.hpp"
+#include "runtime/settings.hpp"
 #include "runtime/workspace.hpp"
 
 namespace kiln::compat::clblas {
@@ -49,10 +49,7 @@ std::shared_ptr<Workspace> first_with_images(cl_context context) {
 bool images_demanded() {
   constexpr std::array names{"AMD_CLBLAS_GEMM_IMPLEMENTATION", "AMD_CLBLAS_TRMM_IMPLEMENTATION",
                              "AMD_CLBLAS_TRSM_IMPLEMENTATION"};
-  return std::any_of(names.begin(), names.end(), [](const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr && std::string_view(value) == "1";
-  });
+  return std::any_of(names.begin(), names.end(), [](const char* name) { return variable(name) == "1"; });
 }
 
 }  // namespace

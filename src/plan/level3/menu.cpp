@@ -1,6 +1,7 @@
 #include "plan/level3/menu.hpp"
 
 #include <bit>
+#include <map>
 
 #include "model/form.hpp"
 
@@ -81,10 +82,10 @@ Strategies gpu_menu(Type type) {
   return list;
 }
 
-/// Tiles that fill the vector registers: 32 of them with AVX-512, and otherwise 16.
-Strategies cpu_menu(Type type, int vector_bytes) {
+/// Tiles whose sums fill three quarters of the vector registers, which leaves the rest for the factors.
+Strategies cpu_menu(Type type, int vector_bytes, int vector_registers) {
   const int vector = vector_bytes / bytes_of(real_type(type));
-  const int registers = (vector_bytes == 64 ? 24 : 12) / components(type);
+  const int registers = vector_registers * 3 / 4 / components(type);
   Strategies list;
   // A block of a takes 384 KiB, or a sixteenth of that where local memory is scarce.
   for (const int shrink : {1, 4}) {
@@ -100,22 +101,28 @@ Strategies cpu_menu(Type type, int vector_bytes) {
   return list;
 }
 
+/// One type's menus.
+struct Menus {
+  Strategies gpu;
+  std::map<std::pair<int, int>, Strategies> cpu;  // By the bytes in a vector register, and their number.
+
+  explicit Menus(Type type) : gpu(gpu_menu(type)) {
+    for (const int bytes : {16, 32, 64}) {
+      for (const int registers : {16, 32})
+        cpu[{bytes, registers}] = cpu_menu(arithmetic_type(type), bytes, registers);
+    }
+  }
+};
+
 }  // namespace
 
 std::span<const Strategy> matmul_menu(const Device& device, Type type) {
-  constexpr std::size_t types = 6;
   // Never destroyed: a program may call Kiln from its own static destructors.
-  static const auto& menus = *[] {
-    auto* all = new std::array<std::array<Strategies, 4>, types>;
-    for (std::size_t index = 0; index < types; ++index) {
-      const Type each = arithmetic_type(static_cast<Type>(index));
-      all->at(index) = {gpu_menu(static_cast<Type>(index)), cpu_menu(each, 16), cpu_menu(each, 32),
-                        cpu_menu(each, 64)};
-    }
-    return all;
-  }();
-  return menus.at(static_cast<std::size_t>(type))
-      .at(device.cpu ? std::bit_width(static_cast<unsigned>(device.vector_bytes) / 16) : 0);
+  static const auto& all = *new std::array{Menus(Type::f32), Menus(Type::f64), Menus(Type::c32),
+                                           Menus(Type::c64), Menus(Type::f16), Menus(Type::bf16)};
+  const Menus& menus = all.at(static_cast<std::size_t>(type));
+  if (!device.cpu) return menus.gpu;
+  return menus.cpu.at({std::bit_floor(static_cast<unsigned>(device.vector_bytes)), device.vector_registers});
 }
 
 std::vector<Strategy> matmul_candidates(const Device& device, Type type) {

@@ -69,7 +69,7 @@ std::vector<Strategy> defaults(const Device& device, Pipeline pipeline, const Vi
     const int cols = b.cols > vector && !is_complex(type) ? 2 * vector : vector;
     for (int rows = 128; rows >= 16; rows /= 2)
       list.push_back(sized_strategy(Family::trisolve, pipeline, {rows, cols, 1},
-                                    {device.vector_bytes == 64 ? 8 : 4, cols}, vector));
+                                    {device.vector_registers / 4, cols}, vector));
     return list;
   }
   // Narrow groups finish sooner, as long as there is a compute unit for each.

@@ -2,7 +2,11 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
+#ifdef __APPLE__
+#include <OpenCL/cl.h>
+#else
 #include <CL/cl.h>
+#endif
 
 #include <bit>
 #include <cstdlib>

@@ -5,6 +5,8 @@
 #include <map>
 #include <string>
 
+#include "os/os.hpp"
+
 namespace kiln {
 
 class Journal {
@@ -27,7 +29,7 @@ class Journal {
   void read_line(std::string_view line);
 
   std::filesystem::path path_;
-  int file_;
+  os::File file_;
   std::map<std::string, Times> searches_;
 };
 

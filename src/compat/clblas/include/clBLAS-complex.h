@@ -2,7 +2,11 @@
 #ifndef CLBLAS_COMPLEX_H_
 #define CLBLAS_COMPLEX_H_
 
+#ifdef __APPLE__
+#include <OpenCL/cl_platform.h>
+#else
 #include <CL/cl_platform.h>
+#endif
 
 typedef cl_float2 FloatComplex;
 typedef cl_double2 DoubleComplex;
