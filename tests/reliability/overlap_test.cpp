@@ -15,9 +15,9 @@ using Floats = std::vector<float>;
 using Overlaps = EveryClient;
 INSTANTIATE_TEST_SUITE_P(Reliability, Overlaps, every_client(), client_name);
 
-Floats ramp(Index size, float first = 0) {
+Floats ramp(Index size) {
   Floats values(static_cast<std::size_t>(size));
-  std::ranges::iota(values, first);
+  std::iota(values.begin(), values.end(), 0.0F);
   return values;
 }
 
