@@ -3,6 +3,8 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include "runtime/headroom.hpp"
+
 namespace kiln::python {
 namespace {
 
@@ -18,6 +20,7 @@ void refuse_after_fork() {
 
 Queue open(std::string_view device, Profiling profiling) {
   refuse_after_fork();
+  if (owner == 0) require_headroom(driver_headroom_bytes + compiler_headroom_bytes, "to open a device");
   owner = getpid();
   const nanobind::gil_scoped_release unlocked;
   return Queue(device, profiling);

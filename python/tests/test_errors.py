@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -65,3 +66,24 @@ os.wait()
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120, check=True)
     assert ended.stdout == "5.0\n"
     assert "spawn" in ended.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it limits the address space")
+@pytest.mark.parametrize("earlier", ["", "kilnblas.default_device()", "kilnblas.omatcopy(a)"])
+def test_too_little_memory_raises_memory_error(tmp_path, earlier):
+    program = f"""
+import resource, kilnblas, numpy
+a = numpy.ones((2500, 2500))
+{earlier}
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+for mebibytes in range(10, 2000, 30):
+    resource.setrlimit(resource.RLIMIT_AS, (used + (mebibytes << 20), resource.RLIM_INFINITY))
+    try:
+        print(kilnblas.omatcopy(a).sum(), mebibytes > 10)
+        break
+    except MemoryError:
+        pass
+"""
+    cold = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "KILN_CACHE_DIR": str(tmp_path), "KILN_DEVICE": "cpu"}
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120, env=cold)
+    assert ended.stdout == "6250000.0 True\n", ended.stderr

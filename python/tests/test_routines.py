@@ -1,6 +1,7 @@
 """One routine of each kind of signature. The C++ tests check what every routine computes."""
 
 import numpy as np
+import pytest
 from support import assert_close, get
 
 import kilnblas

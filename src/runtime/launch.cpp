@@ -1,5 +1,9 @@
 #include "runtime/launch.hpp"
 
+#include <algorithm>
+
+#include "runtime/headroom.hpp"
+
 namespace kiln {
 
 void Launch::build() {
@@ -16,7 +20,11 @@ bool Launch::take_memory(Claim claim) {
   if (!plan_.constants.empty()) {
     constants_ = create_buffer(queue_.context, std::ssize(plan_.constants), plan_.constants.data());
   }
-  return lease_.take(plan_, {queue_, options_.wait}, claim);
+  if (!lease_.take(plan_, {queue_, options_.wait}, claim)) return false;
+  // Some drivers finish compiling a kernel at its first launch.
+  if (!std::ranges::all_of(kernels_, [](const CompiledKernel* kernel) { return kernel->has_run.load(); }))
+    require_headroom(compiler_headroom_bytes, "to start a new kernel");
+  return true;
 }
 
 cl_mem Launch::memory(const MemoryArgument& argument) const {
@@ -59,7 +67,7 @@ Event Launch::enqueue_step(const Step& step, CompiledKernel& kernel, std::span<c
                                static_cast<cl_uint>(wait.size()), wait.empty() ? nullptr : wait.data(),
                                with_event ? &event : nullptr),
         "launching a kernel");
-  kernel.has_run = true;
+  kernel.has_run.store(true, std::memory_order_relaxed);
   return Event(event);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace kiln {
 
 void throw_opencl(cl_int status, std::string_view doing) {
@@ -49,12 +51,24 @@ bool has_ended(cl_event event) {
   return query<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE;
 }
 
+std::vector<cl_device_id> devices_of(cl_context context) {
+  std::vector<cl_device_id> devices(query<cl_uint>(clGetContextInfo, context, CL_CONTEXT_NUM_DEVICES));
+  check(
+      clGetContextInfo(context, CL_CONTEXT_DEVICES, std::span(devices).size_bytes(), devices.data(), nullptr),
+      "listing a context's devices");
+  return devices;
+}
+
 MemoryHandle create_buffer(cl_context context, Index bytes, const void* contents) {
   const bool copy = contents != nullptr && bytes > 0;
-  return create<MemoryHandle>("allocating device memory", clCreateBuffer, context,
-                              CL_MEM_READ_WRITE | (copy ? CL_MEM_COPY_HOST_PTR : 0),
-                              static_cast<std::size_t>(std::max<Index>(bytes, 1)),
-                              copy ? const_cast<void*>(contents) : nullptr);
+  // Otherwise PoCL allocates at first use, and aborts if it cannot.
+  const bool at_once = !copy && std::ranges::all_of(devices_of(context), [](cl_device_id id) {
+    return (query<cl_device_type>(clGetDeviceInfo, id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  });
+  return create<MemoryHandle>(
+      "allocating device memory", clCreateBuffer, context,
+      CL_MEM_READ_WRITE | (copy ? CL_MEM_COPY_HOST_PTR : 0) | (at_once ? CL_MEM_ALLOC_HOST_PTR : 0),
+      static_cast<std::size_t>(std::max<Index>(bytes, 1)), copy ? const_cast<void*>(contents) : nullptr);
 }
 
 }  // namespace kiln

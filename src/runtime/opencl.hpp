@@ -70,6 +70,8 @@ Event enqueue_marker(cl_command_queue queue, std::span<const cl_event> wait, boo
 /// A queue may wait for ever on a command that another queue has not been told to start.
 void flush_queues_of(std::span<const cl_event> events, cl_command_queue waiting);
 
+std::vector<cl_device_id> devices_of(cl_context context);
+
 /// True once the event has completed or failed.
 bool has_ended(cl_event event);
 

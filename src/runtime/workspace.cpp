@@ -4,6 +4,7 @@
 
 #include "runtime/devices.hpp"
 #include "runtime/files.hpp"
+#include "runtime/headroom.hpp"
 #include "runtime/log.hpp"
 #include "runtime/program.hpp"
 #include "runtime/settings.hpp"
@@ -141,6 +142,7 @@ void Workspace::build(CompiledKernel& kernel) const {
   const std::lock_guard lock(kernel.mutex);
   if (kernel.refusal) throw Error(*kernel.refusal);
   if (kernel.ready) return;
+  require_headroom(compiler_headroom_bytes, "to compile a kernel");
   try {
     const ProgramHandle program = build_program(context_, id_, kernel.generated);
     kernel.handle = create<KernelHandle>("creating a kernel", clCreateKernel, program.get(),

@@ -30,7 +30,7 @@ struct CompiledKernel {
   int group_limit = 0;                // The largest group that the driver launches it with.
   std::vector<PlainValue> arguments;  // The plain values that `handle` holds.
   std::atomic<bool> ready = false;
-  bool has_run = false;
+  std::atomic<bool> has_run = false;
   int failed_builds = 0;
   std::optional<Error> refusal;
   std::atomic<bool> refused = false;
