@@ -9,6 +9,7 @@ namespace kiln {
 void log_line(std::string_view line) {
   const std::string whole = std::string(line) + '\n';
   std::fwrite(whole.data(), 1, whole.size(), stderr);
+  std::fflush(stderr);  // Windows buffers it if it is a file.
 }
 
 void log_detail(std::string_view text) {

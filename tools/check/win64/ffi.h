@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstring>
 #include <tuple>
 
@@ -39,11 +40,15 @@ enum ffi_status { FFI_OK, FFI_BAD_TYPEDEF };
 inline ffi_status ffi_prep_cif(ffi_cif* call, ffi_abi, unsigned count, ffi_type* result,
                                ffi_type** arguments) {
   *call = {count, result, arguments};
-  return count <= ffi_cif::most_arguments && result->type != FFI_TYPE_STRUCT ? FFI_OK : FFI_BAD_TYPEDEF;
+  const bool starts_with_real = count > 0 && arguments[0]->type == ffi_real;
+  const bool supported =
+      count <= ffi_cif::most_arguments && result->type != FFI_TYPE_STRUCT && !starts_with_real;
+  return supported ? FFI_OK : FFI_BAD_TYPEDEF;
 }
 
 /// Every argument takes one slot of 8 bytes, and a larger one travels as the address of a copy. A variadic
-/// call puts each of its first doubles in both kinds of register, so it suits any signature.
+/// call puts its unnamed doubles in both kinds of register, so it suits any signature that starts with an
+/// integer or a pointer.
 inline void ffi_call(const ffi_cif* call, void (*function)(), void* result, void** values) {
   std::array<double, ffi_cif::most_arguments> slots{};
   alignas(16) std::array<std::array<double, 2>, ffi_cif::most_arguments> copies{};
@@ -54,7 +59,11 @@ inline void ffi_call(const ffi_cif* call, void (*function)(), void* result, void
     std::memcpy(&slots[at], size > sizeof(double) ? &copy : copy, sizeof(double));
   }
   const auto returning = [&]<class Register>(Register value) {
-    value = std::apply(reinterpret_cast<Register (*)(...)>(function), slots);
+    const auto pass = [&](double first, auto... others) {
+      return reinterpret_cast<Register (*)(long long, ...)>(function)(std::bit_cast<long long>(first),
+                                                                      others...);
+    };
+    value = std::apply(pass, slots);
     std::memcpy(result, &value, call->result->size);
   };
   call->result->type == ffi_real ? returning(0.0) : returning(0LL);
