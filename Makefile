@@ -1,26 +1,29 @@
 # Each target first installs the Debian or Ubuntu packages that it lacks, unless INSTALL=no.
 BUILD ?= build
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+export CMAKE_BUILD_PARALLEL_LEVEL = $(JOBS)
 install = $(if $(filter no,$(INSTALL)),,scripts/install-packages $(1))
 configure = test -f $(BUILD)/build.ninja -o -f $(BUILD)/Makefile || cmake -S . -B $(BUILD) -G Ninja
+ctest = ctest -j $(JOBS) --output-on-failure --no-tests=error --test-dir
 
 .PHONY: build demo test test-gpu test-long test-large test-limits oclgrind sanitize fuzz lint clean
+.PHONY: test-clblast test-windows test-arm build-macos dist dist-deb dist-wheel dist-windows
 
 build:
 	@$(call install,build)
 	@$(configure)
-	cmake --build $(BUILD) -j $(JOBS)
+	cmake --build $(BUILD)
 
 demo:
 	@$(call install,build)
 	@$(configure)
-	cmake --build $(BUILD) -j $(JOBS) --target kiln_command
+	cmake --build $(BUILD) --target kiln_command
 	$(BUILD)/bin/kiln bench sgemm,dgemm,cgemm,zgemm 256,1024
 
 test:
 	@$(call install,build test)
 	@$(MAKE) --no-print-directory build
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	$(ctest) $(BUILD)
 
 # Fails if there is no GPU.
 test-gpu: build
@@ -46,6 +49,43 @@ oclgrind: build
 	ctest --test-dir $(BUILD) -R '^oclgrind$$' --output-on-failure
 	$(oclgrind) '*/Kernels.*/SmallLimits' --max-wgsize 8 --local-mem-size 1024
 	$(oclgrind) '*/Kernels.*/?pu-*EachWayToMultiply*:*EveryRoutine/Cpu' --uninitialized --build-options -cl-opt-disable
+
+# CLBlast's own tests: all of them, or those of ROUTINES="xaxpy xgemm".
+test-clblast:
+	@$(call install,build clblast)
+	@$(configure)
+	cmake --build $(BUILD) --target clblast
+	scripts/clblast-test $(BUILD) $(ROUTINES)
+
+# docs/installing.md describes the other systems and the packages. TESTS is a pattern for ctest.
+TESTS ?= .
+test-windows:
+	@$(call install,build windows)
+	scripts/cross/configure windows $(BUILD)-windows
+	cmake --build $(BUILD)-windows
+	scripts/cross/with-wine $(BUILD)-windows $(ctest) $(BUILD)-windows -R '$(TESTS)'
+
+test-arm:
+	@$(call install,build arm)
+	scripts/cross/configure arm $(BUILD)-arm
+	scripts/cross/with-qemu $(BUILD)-arm cmake --build $(BUILD)-arm
+	scripts/cross/with-qemu $(BUILD)-arm $(ctest) $(BUILD)-arm -R '$(TESTS)'
+
+build-macos:
+	@$(call install,build macos)
+	scripts/cross/configure macos $(BUILD)-macos
+	cmake --build $(BUILD)-macos
+
+dist: dist-deb dist-wheel dist-windows
+
+dist-deb dist-wheel: dist-%:
+	@$(call install,build dist)
+	scripts/dist/$* $(BUILD)-$* $(BUILD)/dist
+
+dist-windows:
+	@$(call install,build windows)
+	scripts/cross/configure windows $(BUILD)-windows
+	scripts/dist/windows $(BUILD)-windows $(BUILD)/dist
 
 sanitize:
 	@$(call install,build test)

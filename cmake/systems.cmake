@@ -8,6 +8,9 @@ set(KILN_HAS_OFFLOAD OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(KILN_HAS_OFFLOAD ON)
 endif()
+if(APPLE)
+  add_compile_definitions(CL_SILENCE_DEPRECATION)
+endif()
 
 # Makes the shared library `target` export only the symbols that match the further arguments, and leave none
 # undefined. Hidden visibility alone would still export the standard library's templates.
@@ -40,15 +43,6 @@ endfunction()
 if(KILN_PORTABLE)
   add_link_options(-static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
 endif()
-
-# A library that throws to its callers must share their C++ library. A portable one links the distribution's
-# first, so only what that lacks is copied in.
-function(share_runtime target)
-  if(KILN_PORTABLE)
-    find_library(KILN_SYSTEM_LIBSTDCXX libstdc++.so.6 REQUIRED)
-    target_link_libraries(${target} PRIVATE ${KILN_SYSTEM_LIBSTDCXX})
-  endif()
-endfunction()
 
 # Installs NAME.lib, with which Microsoft's linker can use the DLL `target`. Further arguments are for install.
 function(install_microsoft_import_library target)

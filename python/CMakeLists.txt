@@ -12,5 +12,8 @@ nanobind_add_stub(kiln_python_stub MODULE _core OUTPUT _core.pyi PYTHON_PATH $<T
 set(wheel COMPONENT wheel EXCLUDE_FROM_ALL)
 install(TARGETS _core LIBRARY DESTINATION kilnblas ${wheel})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION kilnblas ${wheel})
-install(TARGETS kiln_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} ${wheel})
-install(TARGETS kiln_offload LIBRARY DESTINATION ${SKBUILD_DATA_DIR}/lib ${wheel})
+# Only inside the package can programs find the OpenCL loader that a manylinux wheel brings.
+install(TARGETS kiln_command RUNTIME DESTINATION kilnblas/bin ${wheel})
+install(TARGETS kiln_offload LIBRARY DESTINATION kilnblas/lib ${wheel})
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/packaging/kiln.py DESTINATION ${SKBUILD_SCRIPTS_DIR} RENAME kiln ${wheel})
+install(FILES ${KILN_NOTICES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/ocl-icd ${wheel})  # The loader's.

@@ -47,7 +47,9 @@ add_library(kiln SHARED ${layer_objects})
 add_library(Kiln::kiln ALIAS kiln)
 set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 export_only(kiln _ZN4kiln* _ZNK4kiln* _ZT?N4kiln*)
-share_runtime(kiln)
+# It throws to its callers, so it must share their C++ library. Only what that lacks comes from the compiler's.
+set(KILN_SYSTEM_LIBSTDCXX "" CACHE FILEPATH "With KILN_PORTABLE, the C++ library of the machines that get libkiln.so")
+target_link_libraries(kiln PRIVATE ${KILN_SYSTEM_LIBSTDCXX})
 # Kernels and scratch memory are never released at unloading, so a library that is loaded again must find them.
 # On Windows the library pins itself, and macOS never unloads one that has thread-local variables.
 if(NOT WIN32 AND NOT APPLE)

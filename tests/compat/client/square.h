@@ -1,5 +1,7 @@
 /* What the clients share: each squares a 2 x 2 matrix, in the oldest language that its header supports. */
+#if __STDC_HOSTED__
 #include <stdio.h>
+#endif
 
 typedef struct {
   cl_command_queue queue;
@@ -26,6 +28,8 @@ static Square start_square(void) {
 static int check_square(Square square, int status) {
   float c[4] = {0, 0, 0, 0};
   clEnqueueReadBuffer(square.queue, square.c, CL_TRUE, 0, sizeof c, c, 0, NULL, NULL);
+#if __STDC_HOSTED__
   printf("status %d, result %g %g %g %g\n", status, c[0], c[1], c[2], c[3]);
+#endif
   return !(status == 0 && c[0] == 7 && c[1] == 10 && c[2] == 15 && c[3] == 22);
 }

@@ -1,0 +1,15 @@
+# 64-bit Arm Linux, with the packages that scripts/cross/configure unpacks in the build folder.
+set(CMAKE_SYSTEM_NAME Linux)
+set(CMAKE_SYSTEM_PROCESSOR aarch64)
+set(CMAKE_C_COMPILER ${KILN_ROOT}/compiler/bin/aarch64-conda-linux-gnu-gcc)
+set(CMAKE_CXX_COMPILER ${KILN_ROOT}/compiler/bin/aarch64-conda-linux-gnu-g++)
+set(CMAKE_SYSROOT ${KILN_ROOT})
+# This compiler does not know Debian's folders for each architecture.
+set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)
+set(libraries ${KILN_ROOT}/usr/lib/aarch64-linux-gnu)
+foreach(language C CXX)
+  set(CMAKE_${language}_FLAGS_INIT "-idirafter =/usr/include/aarch64-linux-gnu -B${libraries}")
+endforeach()
+set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${libraries}:${KILN_ROOT}/lib/aarch64-linux-gnu)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${KILN_ROOT})
+include(${CMAKE_CURRENT_LIST_DIR}/root.cmake)
