@@ -138,7 +138,7 @@ void Waits::record(Request& request, cl_command_queue queue, const Event& done) 
                  std::ranges::any_of(events_, [&](const nb::object& waited) { return waited.is(old); });
         });
         events.append(write ? write : write = wrapped(done));
-      } else if (events.size() == 0 || !write.is(events[events.size() - 1])) {  // Slices share one list.
+      } else if (events.empty() || !write.is(events[events.size() - 1])) {  // Slices share one list.
         record_read(events, read ? read : read = Reads::all().add(done, queue), info);
       }
     }

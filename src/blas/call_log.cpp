@@ -112,7 +112,7 @@ std::optional<Arguments> to_arguments(const Call& call) {
       try {
         if (const Arguments arguments = fitted(guess, call); makes(arguments, call)) return arguments;
       } catch (const Error&) {
-        // These flags would need a leading dimension or an offset that is illegal.
+        continue;  // These flags would need a leading dimension or an offset that is illegal.
       }
     } while (next_flags(guess));
   }

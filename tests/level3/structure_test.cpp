@@ -175,6 +175,24 @@ TEST(Zeros, AnInfinityInOneFactorStopsAtTheOthersZeros) {
   EXPECT_EQ(c.read(queue()), Host<float>(n, n, square).values);
 }
 
+TEST_P(Structure, ASolveSpreadsInfOnlyToLaterUnknowns) {
+  constexpr Index n = 300;
+  constexpr Index extreme_row = 149;
+  const Type type = GetParam();
+  for (const Index cols : {1, 40}) {
+    Operand a(general(type, n, n, random).triangle(Triangle::lower, Outside::zero, Diagonal::stored), random);
+    for_each_stored(a.view, [&](Index row, Index col) { a.set(row, col, row == col ? 1 : 0); });
+    Operand b(general(type, n, cols, random), random);
+    b.set(extreme_row, 0, INFINITY);
+    submit(queue(), {cols == 1 ? Operation::trsv : Operation::trsm, {a.on_device(), b.on_device()}});
+    const HostArray x = to_host(b.buffer, b.array);
+    for_each_stored(b.view, [&](Index row, Index col) {
+      if (row >= extreme_row && col == 0) return;
+      ASSERT_EQ(x.get(address(b.view, row, col)), b.at(row, col)) << row << ", " << col << " of " << cols;
+    });
+  }
+}
+
 // Each unknown is its right-hand side plus the one before it, or with no band its right-hand side alone.
 TEST(Zeros, SolvesSkipTheZerosBeyondABand) {
   constexpr Index n = 300;
