@@ -34,8 +34,9 @@ Strategy Planner::choose(const Choice& choice) {
     if (forced.sized()) {
       refusal = choice.objection(forced);
       if (refusal.empty()) chosen = forced;
-    } else if (!(chosen = choice.best(&forced))) {
-      refusal = "no strategy like it suits this problem";
+    } else {
+      chosen = choice.best(&forced);
+      if (!chosen) refusal = "no strategy like it suits this problem";
     }
     if (!refusal.empty()) refusal = fmt::format("{}: {}", to_string(forced), refusal);
   }

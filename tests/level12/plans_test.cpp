@@ -21,7 +21,7 @@ class Strategies : public ::testing::TestWithParam<Arguments> {};
 TEST_P(Strategies, AnyLegalOneIsRight) {
   const char* rounds = std::getenv("KILN_TEST_ROUNDS");
   Random random(static_cast<std::uint64_t>(GetParam().routine));
-  for (int round = 0; round < (rounds == nullptr ? 1 : std::atoi(rounds)); ++round) {
+  for (int round = 0; round < (rounds == nullptr ? 1 : std::stoi(rounds)); ++round) {
     // A GPU takes turns between its own path and the portable one, and a CPU starts with the portable one.
     Conditions conditions{.as_gpu = (round % 2 == 0) == device().cpu, .spacing = Spacing::tight};
     const std::vector<Strategy> legal = plan_for(GetParam(), conditions).decisions.at(0).candidates;

@@ -26,7 +26,7 @@ class Sweep : public ::testing::TestWithParam<Routine> {
     if (rounds == nullptr) types = {types[(number + (as_gpu ? 1 : 0)) % types.size()]};
     Random random(2 * number + (as_gpu ? 1 : 0));
     for (const Type type : types) {
-      for (int round = 0; round < (rounds == nullptr ? 1 : std::atoi(rounds)); ++round) {
+      for (int round = 0; round < (rounds == nullptr ? 1 : std::stoi(rounds)); ++round) {
         const int level = info(GetParam()).level();
         const bool large = round % 2 == 0 && !device().name.starts_with("Oclgrind");
         const Index longest = type == Type::f16 ? 100000 : 200000;  // Longer sums do not fit in a half.

@@ -61,23 +61,24 @@ View random_band(Type type, Index order, Random& random) {
 
 /// Each column gets at most one, so that its other sums show whether it spread.
 void scatter_extremes(Operand& b, Random& random) {
-  constexpr double inf = std::numeric_limits<double>::infinity();
   for (Index col = 0; col < b.cols(); col += 2) {
     const Index row = col == 0 ? b.rows() - 1 : col == 2 ? 0 : between(random, 0, b.rows() - 1);
-    b.set(row, col, std::array{inf, -inf, inf - inf}.at(between(random, 0, 2)));
+    b.set(row, col, std::array{INFINITY, -INFINITY, NAN}.at(between(random, 0, 2)));
   }
 }
 
 bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 
-::testing::AssertionResult is_product(const Operand& a, const Operand& b, const View& c, HostArray result) {
+::testing::AssertionResult is_product(const Operand& a, const Operand& b, const View& c,
+                                      const HostArray& result) {
   HostArray rounded = poisoned(c.type, 1);
   for (Index col = 0; col < c.cols; ++col) {
     for (Index row = 0; row < c.rows; ++row) {
       Complex sum = 0;
       for (Index k = 0; k < a.cols(); ++k) {
-        if (const auto left = a.at(row, k))
-          sum += is_complex(c.type) ? *left * *b.at(k, col) : left->real() * b.at(k, col)->real();
+        const std::optional<Complex> left = a.at(row, k);
+        const std::optional<Complex> right = b.at(k, col);
+        if (left && right) sum += is_complex(c.type) ? *left * *right : left->real() * right->real();
       }
       rounded.set(0, sum);
       const Complex wanted = rounded.get(0);
@@ -122,8 +123,8 @@ TEST(Zeros, TheRowBeforeAnInfinityKeepsItsSum) {
   const Buffer a(queue(), std::vector<float>(n * n, 1));
   const Buffer b(queue(), Host<float>(n, 2, [](Index i, Index) { return i == n - 1 ? INFINITY : 1; }).values);
   trmm(queue(), Side::left, 1, triangular(a.matrix(n, n), Triangle::lower), b.matrix(n, 2));
-  EXPECT_EQ(b.read(queue()),
-            Host<float>(n, 2, [](Index i, Index) { return i == n - 1 ? INFINITY : i + 1; }).values);
+  const auto sums = [](Index i, Index) { return i == n - 1 ? INFINITY : static_cast<float>(i + 1); };
+  EXPECT_EQ(b.read(queue()), Host<float>(n, 2, sums).values);
 }
 
 TEST_P(Structure, NoProductSpreadsInfOrNan) {
@@ -171,7 +172,9 @@ TEST(Zeros, AnInfinityInOneFactorStopsAtTheOthersZeros) {
   const Buffer<float> c(queue(), n * n);
   const Matrix<float> lower = triangular(a.matrix(n, n), Triangle::lower);
   gemm(queue(), 1, lower, lower, 0, c.matrix(n, n));
-  const auto square = [](Index i, Index j) { return i < j ? 0 : j == 0 ? INFINITY : i - j + 1; };
+  const auto square = [](Index i, Index j) {
+    return i < j ? 0 : j == 0 ? INFINITY : static_cast<float>(i - j + 1);
+  };
   EXPECT_EQ(c.read(queue()), Host<float>(n, n, square).values);
 }
 
@@ -207,7 +210,7 @@ TEST(Zeros, SolvesSkipTheZerosBeyondABand) {
                         {cols == 1 ? Operation::trsv : Operation::trsm, {band, b.matrix(n, cols).view()}}, {},
                         adjust);
         const auto solution = [&](Index i, Index) {
-          return i == 9 || (i > 9 && below == 1) ? INFINITY : below * i + 1;
+          return i == 9 || (i > 9 && below == 1) ? INFINITY : static_cast<float>(below * i + 1);
         };
         EXPECT_EQ(b.read(queue()), Host<float>(n, cols, solution).values) << cols << ", " << below;
       }

@@ -26,6 +26,7 @@ class Concurrency : public EveryClient {
     }
     std::latch start(thread_count);
     std::vector<std::jthread> threads;
+    threads.reserve(thread_count);
     for (std::size_t thread = 0; thread < thread_count; ++thread) {
       threads.emplace_back([&, thread] {
         start.arrive_and_wait();

@@ -66,7 +66,9 @@ template <auto function, class Object>
 cl_int count(const char* name, Object object, int change) {
   with_shim([&](Shim& shim) {
     const auto found = shim.live.find(object);
-    if (found != shim.live.end() && (found->second.references += change) == 0) shim.live.erase(found);
+    if (found == shim.live.end()) return;
+    found->second.references += change;
+    if (found->second.references == 0) shim.live.erase(found);
   });
   return real<function>(name)(object);
 }
