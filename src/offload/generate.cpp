@@ -2,6 +2,9 @@
 #include <fmt/format.h>
 #include <fmt/os.h>
 
+#include <map>
+#include <utility>
+
 #include "blas/call_text.hpp"
 #include "offload/signature.hpp"
 
@@ -33,47 +36,90 @@ std::string smallness(const RoutineInfo& routine, const Signature& list) {
   return fmt::format("{} * {} * {} < fewest_multiplications", m, n, k);
 }
 
-std::string entry_point(const RoutineInfo& routine, Type type, Interface interface) {
-  const Signature list = signature(routine, type, interface);
-  const bool fortran = interface == Interface::fortran;
-  const bool complex_dot = routine.operation == Operation::dot && is_complex(type);
-  const std::string name = blas_name(routine.routine, type);
-  const std::string symbol = fortran ? name + "_" : "cblas_" + name + (complex_dot ? "_sub" : "");
+std::string symbol_of(const Function& function) {
+  const bool complex_dot = info(function.routine).operation == Operation::dot && is_complex(function.type);
+  const std::string name = function.sum == Sum::plain       ? blas_name(function.routine, function.type)
+                           : function.sum == Sum::in_double ? "dsdot"
+                                                            : "sdsdot";
+  return function.interface == Interface::fortran ? name + "_"
+                                                  : "cblas_" + name + (complex_dot ? "_sub" : "");
+}
 
-  std::vector<std::string> parameters;
-  std::vector<std::string> names;
-  const auto add = [&](std::string_view kind) {
-    names.push_back(fmt::format("a{}", names.size()));
-    parameters.push_back(fmt::format("{} {}", kind, names.back()));
-  };
+std::vector<std::string_view> parameter_types(const Signature& list) {
+  std::vector<std::string_view> types;
+  types.reserve(list.slots.size());
   for (const Slot& slot : list.slots)
-    add(slot.passing == Passing::pointer ? "Pointer"
-        : slot.passing == Passing::word  ? "Word"
-                                         : c_type(slot.type));
+    types.push_back(slot.passing == Passing::pointer ? "Pointer"
+                    : slot.passing == Passing::word  ? "Word"
+                                                     : c_type(slot.type));
+  if (list.function.interface == Interface::cblas) return types;
   // Only passed on: Fortran's string lengths, and the extra argument of a BLAS that returns complex numbers
   // through a pointer.
   for (const Slot& slot : list.slots) {
-    if (fortran && slot.meaning <= Meaning::diagonal) add("Word");
+    if (slot.meaning <= Meaning::diagonal) types.emplace_back("Word");
   }
-  if (fortran && complex_dot) add("Word");
+  if (list.returns && is_complex(*list.returns)) types.emplace_back("Word");
+  return types;
+}
 
-  return fmt::format(
-      "static constinit Entry entry_{0}{{\"{0}\", Routine::{1}, Type::{2}, Interface::{3}}};\n"
-      "extern \"C\" KILN_API {4} {0}({5}) {{\n  return enter<entry_{0}, {4}>({6}, {7});\n}}\n\n",
-      symbol, routine.name, name_of(type), fortran ? "fortran" : "cblas", c_type(list.returns),
-      fmt::join(parameters, ", "), smallness(routine, list), fmt::join(names, ", "));
+constexpr std::string_view entry_point_text = R"(
+static constinit Entry entry_{symbol}{{
+    "{symbol}", {{Routine::{routine}, Type::{type}, Interface({interface}), Sum({sum})}}}};
+static bool small_{symbol}({parameters}) {{ return {smallness}; }}
+using Doors_{symbol} = Doors<entry_{symbol}, small_{symbol}, {result}, {types}>;
+extern "C" KILN_API {result} {symbol}({parameters}) {{
+  [[clang::musttail]] return Doors_{symbol}::way<0>({names})({names});
+}}
+)";
+
+std::string entry_point(const Function& function) {
+  const RoutineInfo& routine = info(function.routine);
+  const Signature list = signature(function);
+  const std::vector<std::string_view> types = parameter_types(list);
+  std::vector<std::string> parameters;
+  std::vector<std::string> names;
+  for (const std::string_view type : types) {
+    names.push_back(fmt::format("a{}", names.size()));
+    parameters.push_back(fmt::format("[[maybe_unused]] {} {}", type, names.back()));
+  }
+  const auto listed = [](const auto& items) { return fmt::format("{}", fmt::join(items, ", ")); };
+  using fmt::arg;
+  return fmt::format(fmt::runtime(entry_point_text), arg("symbol", symbol_of(function)),
+                     arg("routine", routine.name), arg("type", name_of(function.type)),
+                     arg("interface", int{std::to_underlying(function.interface)}),
+                     arg("sum", int{std::to_underlying(function.sum)}), arg("parameters", listed(parameters)),
+                     arg("smallness", smallness(routine, list)), arg("result", c_type(list.returns)),
+                     arg("types", listed(types)), arg("names", listed(names)));
+}
+
+std::vector<Function> standard_functions() {
+  std::vector<Function> functions;
+  for (const Interface interface : {Interface::fortran, Interface::cblas}) {
+    for (const RoutineInfo& routine : routines()) {
+      for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
+        if (is_standard(routine.routine) && routine.takes(type))
+          functions.push_back({routine.routine, type, interface});
+      }
+    }
+    for (const Sum sum : {Sum::in_double, Sum::in_double_from_alpha})
+      functions.push_back({Routine::dot, Type::f32, interface, sum});
+  }
+  return functions;
 }
 
 void write_entry_points(const char* path) {
   auto file = fmt::output_file(path);
-  file.print("#include \"offload/entry.hpp\"\n\nusing namespace kiln;\nusing namespace kiln::offload;\n\n");
-  for (const RoutineInfo& routine : routines()) {
-    for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
-      if (!is_standard(routine.routine) || !routine.takes(type)) continue;
-      for (const Interface interface : {Interface::fortran, Interface::cblas})
-        file.print("{}", entry_point(routine, type, interface));
-    }
+  file.print(
+      "#include \"offload/program/entry.hpp\"\n#include \"offload/program/routing.hpp\"\n\n"
+      "using namespace kiln;\nusing namespace kiln::offload;\n");
+  std::map<std::string, std::string> doors{{"xerbla_", "nullptr"}, {"cblas_xerbla", "nullptr"}};
+  for (const Function& function : standard_functions()) {
+    file.print("{}", entry_point(function));
+    doors[symbol_of(function)] = fmt::format("Doors_{}::door_to", symbol_of(function));
   }
+  file.print("\nstatic constexpr Export table[]{{\n");
+  for (const auto& [symbol, door] : doors) file.print("    {{\"{}\", {}}},\n", symbol, door);
+  file.print("}};\nstd::span<const Export> kiln::offload::exports() {{ return table; }}\n");
 }
 
 }  // namespace

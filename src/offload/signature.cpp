@@ -16,7 +16,8 @@ constexpr std::array<Spelling, 6> spellings{{{"CR", {102, 101}},
                                              {"NTC", {111, 112, 113}},
                                              {"NU", {131, 132}}}};
 
-int read_integer(Interface interface, const void* address) {
+Index read_integer(Interface interface, Width width, const void* address) {
+  if (width == Width::bits_64) return *static_cast<const Word*>(address);
   return interface == Interface::fortran ? *static_cast<const int*>(address)
                                          : static_cast<int>(*static_cast<const Word*>(address));
 }
@@ -28,7 +29,7 @@ bool read_flag(Meaning meaning, Interface interface, const void* address, Flag& 
     constexpr int upper_case = ~0x20;
     const bool matches = interface == Interface::fortran
                              ? (*static_cast<const char*>(address) & upper_case) == spelling.letters[value]
-                             : read_integer(interface, address) == spelling.numbers.at(value);
+                             : read_integer(interface, Width::bits_32, address) == spelling.numbers.at(value);
     if (!matches) continue;
     flag = static_cast<Flag>(value);
     return true;
@@ -37,14 +38,15 @@ bool read_flag(Meaning meaning, Interface interface, const void* address, Flag& 
 }
 
 /// False if the argument is illegal, given those before it.
-bool read_argument(const Slot& slot, Interface interface, const void* address, Arguments& arguments) {
+bool read_argument(const Slot& slot, Interface interface, Width width, const void* address,
+                   Arguments& arguments) {
   const RoutineInfo& routine = info(arguments.routine);
   const auto flag = [&](auto& field) { return read_flag(slot.meaning, interface, address, field); };
   const auto transposition = [&](Transposition& how) {
     return flag(how) && routine.takes(how, arguments.type);
   };
   const auto size = [&](Index& field) {
-    field = read_integer(interface, address);
+    field = read_integer(interface, width, address);
     return field >= 0 || routine.level() == 1;
   };
   Placement& placement = arguments.operands.at(slot.operand);
@@ -65,13 +67,16 @@ bool read_argument(const Slot& slot, Interface interface, const void* address, A
     case Meaning::operand: placement.buffer = as_buffer(address); return true;
     case Meaning::step: break;
   }
-  placement.step = read_integer(interface, address);
+  placement.step = read_integer(interface, width, address);
   if (routine.operands.at(slot.operand).has_ld())
     return placement.step >= least_step(arguments, slot.operand);
   return placement.step != 0 || routine.level() == 1;
 }
 
-std::optional<Type> returned_type(const RoutineInfo& routine, Type type, Interface interface) {
+std::optional<Type> returned_type(const Function& function) {
+  const auto [which, type, interface, sum] = function;
+  const RoutineInfo& routine = info(which);
+  if (sum == Sum::in_double) return Type::f64;
   const OperandInfo& last = routine.operands.at(routine.operand_count() - 1);
   if (last.name != "result") return std::nullopt;
   if (last.content == Content::index) return Type::i64;
@@ -81,10 +86,12 @@ std::optional<Type> returned_type(const RoutineInfo& routine, Type type, Interfa
 
 }  // namespace
 
-Signature signature(const RoutineInfo& routine, Type type, Interface interface) {
-  Signature list{{}, returned_type(routine, type, interface)};
+Signature signature(const Function& function) {
+  const RoutineInfo& routine = info(function.routine);
+  const Type type = function.type;
+  Signature list{function, {}, returned_type(function)};
   list.slots.reserve(14);
-  const bool cblas = interface == Interface::cblas;
+  const bool cblas = function.interface == Interface::cblas;
   const auto add = [&](Meaning meaning, Passing in_cblas, Type of, std::size_t operand) {
     list.slots.push_back({meaning, cblas ? in_cblas : Passing::pointer, of, operand});
   };
@@ -100,6 +107,7 @@ Signature signature(const RoutineInfo& routine, Type type, Interface interface) 
   for (std::size_t meaning = cblas ? 0 : 1; meaning < integers.size(); ++meaning) {
     if (routine.takes(integers.at(meaning))) add(static_cast<Meaning>(meaning), Passing::word, type, 0);
   }
+  if (function.sum == Sum::in_double_from_alpha) add(Meaning::alpha, Passing::real, type, 0);
   const std::size_t count = routine.operand_count() - (list.returns ? 1 : 0);
   const bool scalars_last = routine.routine == Routine::rot;
   for (std::size_t index = 0; index <= count; ++index) {
@@ -113,15 +121,19 @@ Signature signature(const RoutineInfo& routine, Type type, Interface interface) 
   return list;
 }
 
-int read_arguments(const Signature& signature, Interface interface, const void* const* addresses,
-                   Arguments& arguments) {
+std::expected<Arguments, int> read_arguments(const Signature& signature, Width width,
+                                             const void* const* addresses) {
+  const Function& function = signature.function;
+  Arguments arguments{.routine = function.routine,
+                      .type = function.type,
+                      .index_base = function.interface == Interface::fortran ? 1 : 0};
   if (signature.returns == Type::i64) arguments.result_type = Type::i64;
-  arguments.index_base = interface == Interface::fortran ? 1 : 0;
   int position = 0;
   for (const Slot& slot : signature.slots) {
-    if (!read_argument(slot, interface, addresses[position++], arguments)) return position;
+    if (!read_argument(slot, function.interface, width, addresses[position++], arguments))
+      return std::unexpected(position);
   }
-  return 0;
+  return arguments;
 }
 
 }  // namespace kiln::offload

@@ -1,4 +1,4 @@
-#include "offload/judge.hpp"
+#include "offload/program/judge.hpp"
 
 #include <gtest/gtest.h>
 

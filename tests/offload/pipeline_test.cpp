@@ -1,8 +1,7 @@
-// Calls on host memory, with no host BLAS to fall back on.
-#include "offload/pipeline.hpp"
-
+// Calls on host memory through the helper process, with no host BLAS to fall back on.
 #include "blas/call_text.hpp"
 #include "model/view.hpp"
+#include "offload/program/helper.hpp"
 #include "offload/signature.hpp"
 #include "support/harness.hpp"
 #include "support/oracle.hpp"
@@ -12,25 +11,37 @@ namespace {
 
 using namespace offload;
 
-Link& link_with(Index device_bytes) {
-  static Link& link = *new Link(inspect(queue()).device, 0);
-  link.device_bytes = device_bytes;
-  return link;
+constexpr std::chrono::minutes patience{10};
+
+Helper& helper() {
+  static Helper one;
+  return one;
 }
 
-Call host_call(Arguments arguments, std::vector<HostArray>& arrays) {
+class Offload : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      [[maybe_unused]] static const Device& device = helper().start(KILN_HELPER_FILE, patience);
+    } catch (const std::system_error& error) {
+      if (error.code() != std::errc::invalid_argument) throw;
+      GTEST_SKIP() << "this system, perhaps QEMU, cannot start a process that sends no SIGCHLD";
+    }
+  }
+};
+
+void run_on_host_memory(Arguments arguments, std::vector<HostArray>& arrays, Index device_bytes) {
   for (std::size_t index = 0; index < arrays.size(); ++index)
     arguments.operands.at(index).buffer = as_buffer(arrays[index].bytes.data());
-  return to_call(arguments);
+  Porter porter(arguments, Porter::OnSpecials::refuse);
+  helper().run({arguments, device_bytes}, porter, patience);
 }
 
-/// Returns the number of output tiles.
-std::size_t check_on_host_memory(const Arguments& given, Index device_bytes) {
+void check_on_host_memory(const Arguments& given, Index device_bytes) {
   Random random(1);
   const Trial trial(scattered(given, random));
   std::vector<HostArray> arrays = trial.arrays();
-  std::vector<Packing> delivered;
-  run_pipeline(link_with(device_bytes), host_call(trial.arguments(), arrays), delivered);
+  run_on_host_memory(trial.arguments(), arrays, device_bytes);
   SCOPED_TRACE(to_string(trial.arguments()));
   EXPECT_EQ(wrong_outputs(trial, arrays), "");
   for (std::size_t index = 0; index < arrays.size(); ++index) {
@@ -45,12 +56,12 @@ std::size_t check_on_host_memory(const Arguments& given, Index device_bytes) {
     }
     EXPECT_TRUE(arrays[index].bytes == trial.arrays()[index].bytes) << "operand " << index;
   }
-  return delivered.size();
 }
 
+/// Too little for the whole operands of these tests.
 constexpr Index room_for_16_by_16_tiles = 16 * 16 * 16 * bytes_of(Type::c32);
 
-TEST(Offload, CutsEveryLevel3RoutineToFitTheDevice) {
+TEST_F(Offload, CutsEveryLevel3RoutineToFitTheDevice) {
   using enum Routine;
   for (const Routine routine : {gemm, symm, hemm, syrk, herk, syr2k, her2k, trmm, trsm}) {
     for (const bool other_way : {false, true}) {
@@ -66,12 +77,12 @@ TEST(Offload, CutsEveryLevel3RoutineToFitTheDevice) {
                                 .k = 41,
                                 .alpha = std::complex(0.5, -1.0),
                                 .beta = other_way ? 0 : 0.75};
-      EXPECT_GE(check_on_host_memory(arguments, room_for_16_by_16_tiles), 6U);
+      check_on_host_memory(arguments, room_for_16_by_16_tiles);
     }
   }
 }
 
-TEST(Offload, ReadsNoFactorWhenAlphaIsZero) {
+TEST_F(Offload, ReadsNoFactorWhenAlphaIsZero) {
   for (const Routine routine : {Routine::gemm, Routine::trsm}) {
     check_on_host_memory(
         {.routine = routine, .type = Type::c32, .m = 43, .n = 42, .k = 41, .alpha = 0, .beta = 2},
@@ -79,27 +90,42 @@ TEST(Offload, ReadsNoFactorWhenAlphaIsZero) {
   }
 }
 
-TEST(Offload, PacksBandsTrianglesAndVectorsInEitherLayout) {
+TEST_F(Offload, PacksBandsTrianglesAndVectorsInEitherLayout) {
   for (const Routine routine : {Routine::gbmv, Routine::spr, Routine::tbmv}) {
     for (const Layout layout : {Layout::column_major, Layout::row_major}) {
       const Arguments arguments{
           .routine = routine, .layout = layout, .m = 70, .n = 67, .k = 2, .kl = 3, .ku = 1};
-      EXPECT_EQ(check_on_host_memory(arguments, 1 << 20), 1U);
+      check_on_host_memory(arguments, 1 << 20);
     }
   }
 }
 
-TEST(Offload, SharesALargeCopyAmongThreads) {
+TEST_F(Offload, SharesALargeCopyAmongThreads) {
   check_on_host_memory({.routine = Routine::ger, .m = 900, .n = 700}, 1 << 24);
 }
 
-TEST(Offload, RefusesAnUncutCallThatDoesNotFitAndChangesNothing) {
+TEST_F(Offload, RefusesAnUncutCallThatDoesNotFitAndChangesNothing) {
   const Trial trial(packed_tightly({.routine = Routine::ger, .m = 100, .n = 100}));
   std::vector<HostArray> arrays = trial.arrays();
-  std::vector<Packing> delivered;
-  EXPECT_THROW(run_pipeline(link_with(4096), host_call(trial.arguments(), arrays), delivered), Error);
-  EXPECT_TRUE(delivered.empty());
+  EXPECT_THROW(run_on_host_memory(trial.arguments(), arrays, 4096), std::runtime_error);
   EXPECT_TRUE(arrays[2].bytes == trial.arrays()[2].bytes);
+}
+
+TEST(Porter, WritesOnlyToTheCallsOutput) {
+  std::array<float, 12> memory{};
+  const Arguments copy{
+      .routine = Routine::copy, .n = 4, .operands = {{{as_buffer(&memory[0])}, {as_buffer(&memory[4])}}}};
+  std::array<float, 5> ones{1, 1, 1, 1, 1};
+  Porter porter(copy, Porter::OnSpecials::refuse);
+  Crew crew;
+  const auto deliver = [&](std::size_t first, Index size) {
+    const Packing packing(View::vector(Type::f32, as_buffer(&memory.at(first)), size, 1, 0));
+    porter.deliver(crew, std::array{Load{packing, std::as_writable_bytes(std::span(ones))}});
+  };
+  EXPECT_THROW(deliver(0, 4), std::runtime_error);
+  EXPECT_THROW(deliver(4, 5), std::runtime_error);
+  deliver(4, 4);
+  EXPECT_EQ(memory, (std::array<float, 12>{0, 0, 0, 0, 1, 1, 1, 1}));
 }
 
 }  // namespace

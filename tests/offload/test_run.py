@@ -1,15 +1,20 @@
 """Whole programs under `kiln run`. They need a NumPy and SciPy that use the system's BLAS, as Debian's do."""
 
-import os
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-HERE = Path(__file__).parent
-BUILD = Path(os.environ.get("BUILD", HERE.parent.parent / "build"))
+from support import (
+    ALL,
+    BUILD,
+    REFERENCE,
+    device_calls,
+    failing_driver,
+    kiln_run,
+    library,
+    linked,
+    succeeded,
+)
 
 # Small whole numbers, whose products are exact however they are summed. einsum does not call BLAS.
 PRELUDE = """
@@ -22,25 +27,8 @@ def multiply(n):
 """
 
 
-def kiln_run(*command, kiln=BUILD / "bin/kiln", **variables):
-    environment = {**os.environ, **variables}
-    return subprocess.run([kiln, "run", *command], env=environment, capture_output=True, text=True, timeout=120)
-
-
 def log_of(program, **variables):
-    ended = kiln_run(sys.executable, "-c", PRELUDE + program, KILN_LOG="details", **variables)
-    assert ended.returncode == 0, ended.stderr
-    return ended.stderr
-
-
-def compiled(source, folder):
-    library = folder / f"{source}.so"
-    subprocess.run(["cc", "-shared", "-fPIC", HERE / f"{source}.c", "-o", library], check=True)
-    return str(library)
-
-
-def device_products(log):
-    return sum(line.startswith("dgemm ") for line in log.splitlines())
+    return succeeded(kiln_run(sys.executable, "-c", PRELUDE + program, KILN_LOG="details", **variables))
 
 
 def test_small_calls_stay_on_the_host_and_start_no_driver():
@@ -48,13 +36,12 @@ def test_small_calls_stay_on_the_host_and_start_no_driver():
 
 
 def test_large_calls_leave_reference_blas():
-    reference = next(Path("/usr/lib").glob("*/blas/libblas.so.3")).parent
-    assert device_products(log_of("multiply(1500)", LD_LIBRARY_PATH=str(reference))) == 1
+    assert device_calls(log_of("multiply(1500)", LD_LIBRARY_PATH=str(REFERENCE.parent))) == 1
 
 
 @pytest.mark.parametrize(("mode", "products"), [("all", 1), ("off", 0)])
 def test_modes(mode, products):
-    assert device_products(log_of("multiply(20)", KILN_OFFLOAD=mode)) == products
+    assert device_calls(log_of("multiply(20)", KILN_OFFLOAD=mode)) == products
 
 
 def test_threads_share_the_device():
@@ -62,23 +49,32 @@ def test_threads_share_the_device():
 from concurrent.futures import ThreadPoolExecutor
 list(ThreadPoolExecutor(4).map(multiply, [20] * 40))
 """
-    assert device_products(log_of(program, KILN_OFFLOAD="all")) == 40
+    assert device_calls(log_of(program, KILN_OFFLOAD="all")) == 40
 
 
-@pytest.mark.parametrize(
-    ("before", "on_device"),
-    [
-        ("", 2),
-        ("import numpy", 1),  # It calls sdot.
-        ("import ctypes; ctypes.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_int()))", 1),
-    ],
-)
-def test_a_forked_child_keeps_working_and_avoids_an_inherited_driver(before, on_device):
-    fork = "import os, signal\nchild = os.fork()\nsignal.alarm(100)\n"
-    program = f"{before}\n{fork}{PRELUDE}\nmultiply(20)\nassert child == 0 or os.wait()[1] == 0"
-    ended = kiln_run(sys.executable, "-c", program, KILN_LOG="calls", KILN_OFFLOAD="all")
-    assert ended.returncode == 0, ended.stderr
-    assert device_products(ended.stderr) == on_device
+def test_a_forked_child_offloads_even_if_its_parent_uses_opencl():
+    program = """
+import ctypes, os
+ctypes.CDLL("libOpenCL.so.1").clGetPlatformIDs(0, None, ctypes.byref(ctypes.c_int()))
+child = os.fork()
+multiply(20)
+assert child == 0 or os.wait()[1] == 0
+"""
+    assert device_calls(log_of(program, KILN_OFFLOAD="all")) == 2
+
+
+def test_numpy_hears_of_overflow_and_invalid_results():
+    program = """
+for left, right, message in (1e200, 1e200, "overflow"), (np.inf, 0.0, "invalid"):
+    try:
+        with np.errstate(all="raise"):
+            np.full((20, 21), left) @ np.full((21, 20), right)
+    except FloatingPointError as error:
+        assert message in str(error)
+    else:
+        raise SystemExit(1)
+"""
+    assert "the result is not finite" in log_of(program, KILN_OFFLOAD="all", LD_LIBRARY_PATH=str(REFERENCE.parent))
 
 
 def test_without_a_device_the_host_takes_everything():
@@ -93,38 +89,37 @@ def test_without_a_device_the_host_takes_everything():
         "assert np.array_equal(blas.dtrmm(1, a, b), np.einsum('ik,kj', np.triu(a), b))",
     ],
 )
-def test_the_host_finishes_what_a_failing_device_began(tmp_path, check, good_reads):
+def test_the_host_finishes_what_a_failing_device_began(check, good_reads):
     program = f"from scipy.linalg import blas\na, b = matrix(192, 192), matrix(192, 256)\n{check}"
-    variables = {"KILN_OFFLOAD": "all", "KILN_OFFLOAD_MB": "1", "GOOD_READS": str(good_reads)}
-    assert "mm_ goes to the host" in log_of(program, LD_PRELOAD=compiled("failing_driver", tmp_path), **variables)
+    variables = {"KILN_OFFLOAD": "all", "KILN_OFFLOAD_MB": "1", **failing_driver("refuse", good_reads)}
+    assert "mm_ goes to the host" in log_of(program, **variables)
 
 
-def run_on_tiny_blas(folder, program):
+def run_on_tiny_blas(program):
     prelude = f"""
 import ctypes, signal
 signal.alarm(100)
 def load():
-    return ctypes.CDLL({compiled("tiny_blas", folder)!r}, ctypes.RTLD_GLOBAL)
+    return ctypes.CDLL({library("tiny_blas")!r}, ctypes.RTLD_GLOBAL)
 def multiply(n):
     a, c, one = (ctypes.c_double * n**2)(), (ctypes.c_double * n**2)(), ctypes.c_double(1)
     ctypes.CDLL(None).cblas_dgemm(102, 111, 111, n, n, n, one, a, n, a, n, one, c, n)
     return c[0]  # 1 from that BLAS, and 0 from the device.
 """
-    ended = kiln_run(sys.executable, "-c", prelude + program)
-    assert ended.returncode == 0, ended.stderr
+    succeeded(kiln_run(sys.executable, "-c", prelude + program))
 
 
-def test_a_fortran_blas_built_on_cblas_can_be_timed(tmp_path):
-    run_on_tiny_blas(tmp_path, "load(); assert multiply(600) == 1")
+def test_a_fortran_blas_built_on_cblas_can_be_timed():
+    run_on_tiny_blas("load(); assert multiply(600) == 1")
 
 
-def test_a_blas_in_use_is_not_unloaded(tmp_path):
+def test_a_blas_in_use_is_not_unloaded():
     program = "import _ctypes; blas = load(); multiply(2); _ctypes.dlclose(blas._handle); assert multiply(2) == 1"
-    run_on_tiny_blas(tmp_path, program)
+    run_on_tiny_blas(program)
 
 
-def test_a_blas_that_is_loaded_late_is_found(tmp_path):
-    run_on_tiny_blas(tmp_path, "assert multiply(2) == multiply(2) == 0; load(); assert multiply(2) == 1")
+def test_a_blas_that_is_loaded_late_is_found():
+    run_on_tiny_blas("assert multiply(2) == multiply(2) == 0; load(); assert multiply(2) == 1")
 
 
 def test_the_programs_own_error_handler_still_hears():
@@ -161,6 +156,7 @@ def test_arguments_and_status_pass_through_unchanged():
         (["no-such-program"], {}, 127, "cannot run no-such-program"),
         (["true"], {"KILN_OFFLOAD": "yes"}, 2, "KILN_OFFLOAD is 'yes'"),
         (["true"], {"KILN_OFFLOAD_MB": "-1"}, 2, "KILN_OFFLOAD_MB is '-1'"),
+        (["true"], {"KILN_OFFLOAD_TIMEOUT": "0"}, 2, "KILN_OFFLOAD_TIMEOUT is '0'"),
     ],
 )
 def test_refusals(command, variables, status, cause):
@@ -170,8 +166,9 @@ def test_refusals(command, variables, status, cause):
 
 
 def test_a_folder_with_a_space_in_its_name(tmp_path):
-    for file in ("bin/kiln", "lib/libkiln_offload.so"):
+    for file in ("bin/kiln", "lib/libkiln_offload.so", "lib/kiln/kiln-offload-helper"):
         (tmp_path / "my kiln" / file).parent.mkdir(parents=True)
         shutil.copy(BUILD / file, tmp_path / "my kiln" / file)
-    ended = kiln_run("cat", "/proc/self/maps", kiln=tmp_path / "my kiln/bin/kiln")
+    ended = kiln_run(linked("process"), "list_libraries", kiln=tmp_path / "my kiln/bin/kiln", **ALL)
     assert "my kiln/lib/libkiln_offload.so" in ended.stdout
+    assert device_calls(ended.stderr) == 1

@@ -10,3 +10,10 @@ void dgemm_(const char* trans_a, const char* trans_b, const int* m, const int* n
             const double* beta, double* c, const int* ldc) {
   cblas_dgemm(102, 111, 111, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc);
 }
+
+// By these, Kiln learns the width of the integers.
+double cblas_ddot(int n, const double* x, int x_step, const double* y, int y_step) { return n * *x * *y; }
+
+double ddot_(const int* n, const double* x, const int* x_step, const double* y, const int* y_step) {
+  return cblas_ddot(*n, x, *x_step, y, *y_step);
+}
