@@ -97,7 +97,7 @@ class Part {
     return walk;
   }
 
-  /// Whether any element of `range` outranks the search's best.
+  /// Whether any element of `range` may outrank the search's best.
   [[nodiscard]] Value improves(const State& state, const Range& range) const {
     const Value single = builder_.var("found", Value::truth(false));
     const Value wide = builder_.var("found", zero(position_, spec_.walk.run));

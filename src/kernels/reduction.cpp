@@ -31,16 +31,27 @@ Value magnitude(const Number& x) {
   return x.complex() ? call("fabs", {x.re}) + call("fabs", {x.im}) : call("fabs", {x.re});
 }
 
+Value largest_real(Base base) { return Value::real(base == Base::f64 ? DBL_MAX : FLT_MAX, base); }
+
+/// Maps the numbers from zero up to those from the lowest up, and back.
+Value from_other_end(const Value& number) {
+  const Base bits = number.base() == Base::f64 ? Base::u64 : Base::u32;
+  return reinterpret(reinterpret(-largest_real(number.base()), bits) - reinterpret(number, bits),
+                     number.base());
+}
+
 /// A number that orders complex elements as |re| + |im| would if it never overflowed. Sums are halved from 1
 /// up. Halving a subnormal would round it, so lower sums move to the negative numbers instead.
 Value magnitude_key(Builder& builder, const Number& x) {
-  const Base base = x.re.base();
-  const Value half = Value::real(0.5, base);
+  const Value half = Value::real(0.5, x.re.base());
   const Value sum = builder.let("magnitude", magnitude(x));
-  const Base bits = base == Base::f64 ? Base::u64 : Base::u32;
-  const Value lowest = reinterpret(Value::real(base == Base::f64 ? -DBL_MAX : -FLT_MAX, base), bits);
-  return choose(sum < 1, reinterpret(lowest - reinterpret(sum, bits), base),
-                call("fabs", {x.re}) * half + call("fabs", {x.im}) * half);
+  return choose(sum < 1, from_other_end(sum), call("fabs", {x.re}) * half + call("fabs", {x.im}) * half);
+}
+
+/// The magnitude that has this key. NaN if it is not finite.
+Value magnitude_with_key(Builder& builder, const Value& key) {
+  const Value sum = builder.let("best_magnitude", choose(key < 0, from_other_end(key), key + key));
+  return choose(sum > largest_real(key.base()), sum - sum, sum);
 }
 
 /// NaN comes first, then the larger key.
@@ -155,6 +166,10 @@ Value Reduction::key_of(const Number& x) const {
   const bool is_signed =
       !x.complex() && (spec_.operation == Operation::max || spec_.operation == Operation::min);
   const Value size = is_signed ? x.re : x.complex() ? magnitude_key(builder_, x) : magnitude(x);
+  return ranked(size);
+}
+
+Value Reduction::ranked(const Value& size) const {
   return spec_.operation == Operation::amin || spec_.operation == Operation::min ? -size : size;
 }
 
@@ -180,7 +195,11 @@ void Reduction::add_square(const State& state, const Value& x) const {
 }
 
 Value Reduction::improves(const State& state, const Number& x) const {
-  return outranks(builder_.let("key", key_of(x)), builder_.let("so_far", splat(state[0], x.width())));
+  const Value so_far = builder_.let("so_far", splat(state[0], x.width()));
+  if (!x.complex()) return outranks(builder_.let("key", key_of(x)), so_far);
+  // Magnitudes are quicker than keys, and differ only once they overflow.
+  const Value bar = ranked(magnitude_with_key(builder_, builder_.let("best_key", ranked(state[0]))));
+  return !(ranked(magnitude(x)) <= splat(bar, x.width())) && equal(so_far, so_far);
 }
 
 Value Reduction::is_medium(const Value& squares) const {

@@ -24,7 +24,7 @@ class Reduction {
   [[nodiscard]] Number result(const State& state) const;
 
   [[nodiscard]] bool searches() const { return is_search(spec_.operation); }
-  /// The lanes of `x` that would take the place of a search's best so far.
+  /// The lanes of `x` that may take the place of a search's best so far.
   [[nodiscard]] Value improves(const State& state, const Number& x) const;
   /// Whether a plain sum of a few thousand squares has neither overflowed nor lost digits to underflow. It
   /// may then be added to the first part of a norm's state.
@@ -32,6 +32,8 @@ class Reduction {
 
  private:
   [[nodiscard]] Value key_of(const Number& x) const;
+  /// Negated if the search is for the least.
+  [[nodiscard]] Value ranked(const Value& size) const;
   void keep_if(const Value& condition, const State& state, const State& other) const;
   void add_square(const State& state, const Value& x) const;
 

@@ -38,12 +38,15 @@ void expect_complex_searches_to_keep_their_order() {
   const Buffer<std::uint32_t> found(queue(), 4);
   for (const Real unit : {Limits::max() / 4, Real(1), Real(0.2), Limits::min()}) {
     const std::complex<Real> step(unit, -unit);
-    const Buffer x = upload<std::complex<Real>>({Real(2.5) * step, Real(3) * step, Real(2.25) * step});
+    std::vector values(9000, Real(2.5) * step);
+    values[3001] = Real(3) * step;
+    values[7002] = Real(2.25) * step;
+    const Buffer x = upload(values);
     iamax(queue(), x.vector(), found.element(0));
     iamin(queue(), x.vector(), found.element(1));
     imax(queue(), x.vector(), found.element(2));
     imin(queue(), x.vector(), found.element(3));
-    EXPECT_EQ(found.read(queue()), (std::vector<std::uint32_t>{1, 2, 1, 2})) << unit;
+    EXPECT_EQ(found.read(queue()), (std::vector<std::uint32_t>{3001, 7002, 3001, 7002})) << unit;
   }
 }
 
