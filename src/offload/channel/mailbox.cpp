@@ -1,19 +1,12 @@
 #include "offload/channel/mailbox.hpp"
 
 #include <linux/futex.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace kiln::offload {
-namespace {
 
 static_assert(std::is_trivially_copyable_v<Order> && std::is_trivially_copyable_v<Report>);
-
-/// About as long as copying a tile takes. Waking from sleep for each tile would leave the bus idle.
-constexpr std::chrono::microseconds time_before_sleep{2000};
-
-}  // namespace
 
 std::string Mailbox::format() { return KILN_VERSION "/" + std::to_string(sizeof(Mailbox)); }
 
@@ -45,8 +38,6 @@ void Mailbox::pass_turn(Turn next) {
 }
 
 bool Mailbox::await_turn(Turn own, const timespec* limit) {
-  const auto bedtime = std::chrono::steady_clock::now() + time_before_sleep;
-  while (turn_ != own && std::chrono::steady_clock::now() < bedtime) sched_yield();
   if (const Turn seen = turn_; seen != own) syscall(SYS_futex, &turn_, FUTEX_WAIT, seen, limit);
   return turn_ == own;
 }
