@@ -22,7 +22,8 @@ TEST(Threads, BuildAndRunTheSameKernelsAtOnce) {
 
 TEST(VectorRegisters, AnArmCpuHas32) {
 #ifdef __aarch64__
-  if (device().cpu) EXPECT_EQ(device().vector_registers, 32);
+  if (!device().cpu) GTEST_SKIP() << "the device is no CPU";
+  EXPECT_EQ(device().vector_registers, 32);
 #else
   GTEST_SKIP() << "this is not Arm";
 #endif
