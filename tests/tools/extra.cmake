@@ -13,3 +13,8 @@ endif()
 # The command's own code, for the tests that need no process.
 target_include_directories(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tools/kiln)
 target_link_libraries(${test} PRIVATE "$<FILTER:$<TARGET_OBJECTS:kiln_command>,EXCLUDE,/(main|run)[.]cpp>")
+
+# These need this machine's compiler, or give a kernel less time to build than an emulator takes.
+if(CMAKE_CROSSCOMPILING)
+  set_property(TEST ${area} APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Ktest.Passes*:Ktest.Runs*:InterruptedTune.*)
+endif()
