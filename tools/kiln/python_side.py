@@ -11,13 +11,14 @@ if "" in sys.path:
 
 import ctypes
 import importlib
+import os
 import signal
 from typing import Any
 
 PR_SET_PDEATHSIG = 1
 
 orders = sys.stdin.buffer
-answers = open(0, "wb", closefd=False)  # The link goes both ways.
+answers = os.fdopen(0, "wb", closefd=False)  # The link goes both ways.
 
 
 def answer(line: str, data: bytes = b"") -> None:
@@ -102,7 +103,7 @@ def main() -> None:
             getattr(bench, method)(*words)
     except ImportError as error:
         answer(f"{sys.executable} must be able to import kilnblas and pyopencl: {error}")
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - The command reports it.
         answer(f"{type(error).__name__}: {error}")
 
 
