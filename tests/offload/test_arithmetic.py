@@ -1,5 +1,6 @@
 """Floating-point modes and flags, and aliased arguments, are as the program's BLAS has them."""
 
+import os
 import platform
 import signal
 
@@ -26,7 +27,8 @@ def play(scenario, **variables):
 def play_alone(scenario, system_blas, **variables):
     """The program is linked to Kiln and no other BLAS."""
     program = linked("arithmetic", BUILD / "lib/libkiln_offload.so")
-    return run(program, scenario, LD_LIBRARY_PATH=str(system_blas), **{"KILN_LOG": "details", **variables})
+    path = f"{system_blas}:{os.environ.get('LD_LIBRARY_PATH', '')}".rstrip(":")
+    return run(program, scenario, LD_LIBRARY_PATH=path, **{"KILN_LOG": "details", **variables})
 
 
 @pytest.fixture
