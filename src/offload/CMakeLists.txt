@@ -21,6 +21,7 @@ file(GLOB sources CONFIGURE_DEPENDS helper/*.cpp)
 add_executable(kiln_offload_helper ${sources})
 set_target_properties(kiln_offload_helper PROPERTIES OUTPUT_NAME ${helper_name}
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${helper_folder})
+target_link_options(kiln_offload_helper PRIVATE LINKER:--export-dynamic-symbol=mmap*)
 target_link_libraries(kiln_offload_helper PRIVATE kiln_offload_core)
 
 add_executable(kiln_offload_generator generate.cpp)

@@ -13,6 +13,7 @@ from support import (
     device_calls,
     failing_driver,
     kiln_run,
+    library,
     linked,
     run,
     succeeded,
@@ -76,6 +77,12 @@ def test_no_driver_is_loaded_in_the_program():
     ended = play("list_libraries")
     assert device_calls(ended.stderr) == 1
     assert files(ended) - files(run(linked("process"), "list_libraries")) <= {"libkiln_offload.so", "libgcc_s.so.1"}
+
+
+def test_the_program_shares_the_memory_that_a_driver_pins_for_itself():
+    log = succeeded(play("one_product", KILN_OFFLOAD_MB="1", LD_PRELOAD=library("pinning_driver"), **POCL))
+    assert device_calls(log) == 27
+    assert "goes to the host" not in log
 
 
 def test_a_relative_preload_outlasts_a_change_of_folder():

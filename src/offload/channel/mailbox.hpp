@@ -7,6 +7,7 @@
 
 #include "blas/routines.hpp"
 #include "offload/channel/packing.hpp"
+#include "offload/channel/segment.hpp"
 
 namespace kiln::offload {
 
@@ -20,10 +21,10 @@ struct Proceed {};
 struct Abandon {};
 using Order = std::variant<Proceed, Abandon, Run>;
 
-/// Part of an operand, and the segment for its compact copy.
+/// Part of an operand, and the place for its compact copy.
 struct Parcel {
   Packing packing;
-  int segment;
+  SharedPlace place;
 };
 
 struct Ready {
@@ -70,6 +71,7 @@ class Mailbox {
   bool await_turn(Turn own, const timespec* limit);
 
   std::atomic<Turn> turn_ = Turn::helper;
+  std::atomic<std::chrono::nanoseconds> time_before_sleep_{};
   Order order_;
   Report report_;
 };

@@ -9,6 +9,9 @@
 
 namespace kiln::offload {
 
+/// How many threads share the parts of one copy.
+inline constexpr unsigned most_copying_threads = 12;
+
 /// The same for two views whose compact copies are the same, such as a matrix and its transpose.
 using Identity = std::tuple<Memory, Type, std::array<Index, 7>>;
 

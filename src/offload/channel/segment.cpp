@@ -8,12 +8,13 @@
 namespace kiln::offload {
 namespace {
 
+constexpr int owner_only = 0600;
+
 [[noreturn]] void refuse() { throw std::system_error(errno, std::generic_category(), "sharing memory"); }
 
 }  // namespace
 
 Segment Segment::create(Index bytes) {
-  constexpr int owner_only = 0600;
   const int id = shmget(IPC_PRIVATE, static_cast<std::size_t>(bytes), owner_only);
   if (id < 0) refuse();
   // Linux lets others attach a removed segment for as long as someone holds it.
@@ -33,6 +34,13 @@ Segment Segment::attach(int id) {
   segment.bytes_ = static_cast<Index>(status.shm_segsz);
   segment.data_.reset(static_cast<std::byte*>(data));
   return segment;
+}
+
+void Segment::replace(void* pages, Index bytes) {
+  const int id = shmget(IPC_PRIVATE, static_cast<std::size_t>(bytes), owner_only);
+  if (id < 0) return;
+  shmat(id, pages, SHM_REMAP);
+  shmctl(id, IPC_RMID, nullptr);
 }
 
 bool Segment::is_shared() const {

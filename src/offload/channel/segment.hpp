@@ -7,6 +7,11 @@
 
 namespace kiln::offload {
 
+struct SharedPlace {
+  int segment;
+  Index offset;  // In bytes.
+};
+
 /// It ends with the last process that holds it, and a forked child does not inherit it.
 class Segment {
  public:
@@ -15,6 +20,9 @@ class Segment {
   /// These throw std::system_error.
   static Segment create(Index bytes);
   static Segment attach(int id);
+
+  /// Puts a new segment, which munmap frees, in the place of these pages. Leaves them if that fails.
+  static void replace(void* pages, Index bytes);
 
   [[nodiscard]] int id() const { return id_; }
   [[nodiscard]] std::byte* data() const { return data_.get(); }

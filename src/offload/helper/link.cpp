@@ -14,32 +14,6 @@ QueueHandle new_queue(cl_context context, cl_device_id id) {
                              cl_command_queue_properties{0});
 }
 
-/// Drivers pin the memory of a mapped buffer, and then transfer from its address without a copy.
-class PinnedSegment {
- public:
-  PinnedSegment(cl_context context, cl_command_queue queue, Index bytes)
-      : queue_(queue), segment_(Segment::create(bytes)) {
-    const auto size = static_cast<std::size_t>(bytes);
-    buffer_ = create<MemoryHandle>("pinning memory", clCreateBuffer, context,
-                                   cl_mem_flags{CL_MEM_USE_HOST_PTR}, size, segment_.data());
-    create<void*>("mapping memory", clEnqueueMapBuffer, queue, buffer_.get(), CL_TRUE,
-                  CL_MAP_WRITE_INVALIDATE_REGION, 0, size, 0, nullptr, nullptr);
-  }
-  PinnedSegment(const PinnedSegment&) = delete;
-  PinnedSegment& operator=(const PinnedSegment&) = delete;
-  ~PinnedSegment() {
-    clEnqueueUnmapMemObject(queue_, buffer_, segment_.data(), 0, nullptr, nullptr);
-    clFinish(queue_);
-  }
-
-  [[nodiscard]] const Segment& segment() const { return segment_; }
-
- private:
-  cl_command_queue queue_;
-  Segment segment_;
-  MemoryHandle buffer_;
-};
-
 std::size_t local_rank() {
   for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
                            "PALS_LOCAL_RANKID", "SLURM_LOCALID"}) {
@@ -62,8 +36,7 @@ Block BlockPool::take(Index bytes, Index spare_limit) {
   }
   trim(spare_limit);
   if (queue_ == nullptr) return {create_buffer(context_, bytes), bytes};
-  const auto pinned = std::make_shared<const PinnedSegment>(context_, queue_, bytes);
-  return {MemoryHandle(), bytes, {pinned, &pinned->segment()}};
+  return {MemoryHandle(), bytes, std::make_shared<const Staging>(context_, queue_, bytes)};
 }
 
 void BlockPool::give_back(Block block) {

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "model/device.hpp"
-#include "offload/channel/segment.hpp"
+#include "offload/helper/staging.hpp"
 #include "runtime/opencl.hpp"
 
 namespace kiln::offload {
@@ -13,7 +13,7 @@ namespace kiln::offload {
 struct Block {
   MemoryHandle buffer;
   Index bytes = 0;
-  std::shared_ptr<const Segment> staging{};
+  std::shared_ptr<const Staging> staging{};
 };
 
 class BlockPool {

@@ -139,7 +139,7 @@ class Pipeline {
     const Index bytes = tile.packing.bytes();
     Transfer& transfer =
         uploads_.emplace_back(Transfer{link_.pinned.take(bytes, spare_pinned_bytes), Event()});
-    ask(Fetch{{tile.packing, transfer.block.staging->id()}});
+    ask(Fetch{{tile.packing, transfer.block.staging->place()}});
     cl_event done = nullptr;
     check(clEnqueueWriteBuffer(link_.uploads, tile.block.buffer, CL_FALSE, 0, static_cast<std::size_t>(bytes),
                                transfer.block.staging->data(), 0, nullptr, &done),
@@ -171,7 +171,7 @@ class Pipeline {
       transfer->done.wait();
     }
     for (auto transfer = downloads_.begin(); transfer != end; ++transfer)
-      ask(Deliver{{transfer->tile->packing, transfer->block.staging->id()}, transfer + 1 == end});
+      ask(Deliver{{transfer->tile->packing, transfer->block.staging->place()}, transfer + 1 == end});
     for (; count > 0; --count, downloads_.pop_front()) {
       evict(downloads_.front().tile);
       link_.pinned.give_back(std::move(downloads_.front().block));

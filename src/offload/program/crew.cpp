@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <thread>
 
+#include "offload/channel/packing.hpp"
 #include "offload/program/thread_state.hpp"
 
 namespace kiln::offload {
 namespace {
 
-constexpr unsigned most_threads = 12;
 /// A thread that stayed would keep alive a program whose own threads have all ended.
 constexpr std::chrono::milliseconds longest_idle{250};
 /// The default, which std::thread cannot change, would take much of a limited address space.
@@ -24,7 +24,8 @@ Crew::~Crew() {
 }
 
 void Crew::hire() {
-  static const unsigned wanted = std::clamp(std::thread::hardware_concurrency(), 1U, most_threads) - 1;
+  static const unsigned wanted =
+      std::clamp(std::thread::hardware_concurrency(), 1U, most_copying_threads) - 1;
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);

@@ -90,12 +90,14 @@ void Helper::carry(const Report& request, Porter& porter, std::vector<Load>& pie
 }
 
 Load Helper::load_of(const Parcel& parcel) {
-  auto known = staging_.find(parcel.segment);
+  auto known = staging_.find(parcel.place.segment);
   if (known == staging_.end()) {
-    known = staging_.emplace(parcel.segment, Segment::attach(parcel.segment)).first;
+    known = staging_.emplace(parcel.place.segment, Segment::attach(parcel.place.segment)).first;
     staging_grew_ = true;
   }
-  return {parcel.packing, {known->second.data(), static_cast<std::size_t>(known->second.bytes())}};
+  const Segment& segment = known->second;
+  const Index offset = std::clamp<Index>(parcel.place.offset, 0, segment.bytes());
+  return {parcel.packing, {segment.data() + offset, segment.data() + segment.bytes()}};
 }
 
 /// Lets go of the segments that the helper has freed.
