@@ -69,29 +69,31 @@ void Porter::check(const Load& load, bool as_output) const {
 void Porter::fetch(Crew& crew, const Load& load) {
   check(load, false);
   fetched_specials_ |= share_runs(crew, load, [&](Bytes run, Bytes copy) {
+    if (on_specials_ == OnSpecials::deliver)
+      return copy_finding_specials(run, copy.data(), load.packing.on_host().type);
     copy_bytes(run, copy);
-    return on_specials_ == OnSpecials::deliver ? specials_in(run, load.packing.on_host().type) : 0;
+    return Specials{};
   });
 }
 
 void Porter::deliver(Crew& crew, std::span<const Load> piece) {
-  const auto pass = [&](bool scans, bool writes) {
+  const auto pass = [&](bool writes) {
     for (const Load& load : piece) {
       delivered_specials_ |= share_runs(crew, load, [&](Bytes run, Bytes copy) {
-        if (writes) copy_bytes(copy, run);
-        return scans ? specials_in(copy, load.packing.on_host().type) : 0;
+        const Type type = load.packing.on_host().type;
+        return writes ? copy_finding_specials(copy, run.data(), type) : specials_in(copy, type);
       });
     }
     if (delivered_specials_ != 0 && on_specials_ == OnSpecials::refuse) throw NotFinite();
   };
   for (const Load& load : piece) check(load, true);
   // The host would overwrite whatever this leaves, so one pass over memory is enough.
-  if (!reads_output_) return pass(true, true);
-  pass(true, false);
+  if (!reads_output_) return pass(true);
+  pass(false);
   std::vector<Packing> packings;
   for (const Load& load : piece) packings.push_back(load.packing);
   delivered_.insert(delivered_.end(), packings.begin(), packings.end());
-  pass(false, true);
+  pass(true);
 }
 
 void Porter::finish(const std::function<void()>& repeat) {

@@ -12,4 +12,7 @@ using Specials = unsigned;
 
 Specials specials_in(std::span<const std::byte> elements, Type type);
 
+/// The same, while it copies them, which costs no more than the copy.
+Specials copy_finding_specials(std::span<const std::byte> elements, std::byte* copy, Type type);
+
 }  // namespace kiln::offload
