@@ -111,7 +111,8 @@ TEST_F(Clblast, Convolutions) {
   EXPECT_EQ(convgemm(2, 1), StatusCode::kInsufficientMemoryB);
   EXPECT_EQ(with_geometry(clblast::Im2col<float>, correlation, image.get(), 2, columns.get(), 0),
             StatusCode::kInsufficientMemoryA);
-  EXPECT_EQ(with_geometry(clblast::Im2col<float>, clblast::KernelMode{}, image.get(), 1, columns.get(), 0),
+  const auto no_mode = static_cast<clblast::KernelMode>(0);
+  EXPECT_EQ(with_geometry(clblast::Im2col<float>, no_mode, image.get(), 1, columns.get(), 0),
             StatusCode::kInvalidValue);
   EXPECT_EQ(clblast::Im2col<float>(correlation, 1, 2, 3, 1, 1, 0, 0, 0, 0, 1, 1, image, 0, columns, 0, &on_),
             StatusCode::kInvalidDimension);

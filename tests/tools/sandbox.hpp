@@ -24,7 +24,7 @@ class Sandbox : public InFolder {
     setenv("COMMAND_FOLDER", std::filesystem::path(KILN_COMMAND).parent_path().c_str(), 1);
     const std::string prelude =
         R"(cd "$SANDBOX"; exec >output 2>&1; export PATH="$COMMAND_FOLDER:$PATH" KILN_CACHE_DIR=cache KILN_TUNING_FILE=tuning.txt; )";
-    const int status = std::system((prelude + script).c_str());
+    const int status = std::system((prelude + script).c_str());  // NOLINT(bugprone-command-processor)
     return {WEXITSTATUS(status), read("output")};
   }
 };

@@ -99,6 +99,7 @@ std::string symbol(const Arguments& call) {
 /// Lists the address of each item of an operand in device memory.
 const void* list_items(CudaResidence& memory, const std::byte* first, Index stride, Index count) {
   std::vector<const std::byte*> items;
+  items.reserve(static_cast<std::size_t>(count));
   for (Index item = 0; item < count; ++item) items.push_back(first + item * stride);
   const std::span<const std::byte> bytes = std::as_bytes(std::span(items));
   const std::size_t list = memory.add(bytes.size());

@@ -28,7 +28,8 @@ class Server {
     } else if (name == "python") {
       contestant_ = python_contestant(post.peer, post.device, post.device_name);
     } else {
-      cl_command_queue queue = queue_.emplace(std::to_string(post.device));
+      queue_ = std::make_unique<Queue>(std::to_string(post.device));
+      cl_command_queue queue = *queue_;
       contestant_ = is_kiln_            ? kiln_contestant(queue)
                     : name == "clblast" ? clblast_contestant(post.peer, queue)
                                         : clblas_contestant(post.peer, queue);
@@ -73,7 +74,7 @@ class Server {
   }
 
   bool is_kiln_;
-  std::optional<Queue> queue_;
+  std::unique_ptr<Queue> queue_;
   Contestant contestant_;
 };
 

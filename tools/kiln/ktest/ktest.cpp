@@ -149,6 +149,7 @@ void write_reproducer(cl_command_queue queue, const Request& request, const Ktes
   const PlannedRequest planned = plan_request(queue, request);
   const Listing listing(planned);
   std::vector<std::pair<fs::path, std::string>> files;
+  files.reserve(listing.kernels.size() + 1);
   for (std::size_t kernel = 0; kernel < listing.kernels.size(); ++kernel)
     files.emplace_back(options.folder / listing.file_name(kernel), listing.kernels[kernel].source);
   files.emplace_back(options.folder / "main.cpp", main_file(request, planned, listing, options.filling));
