@@ -14,7 +14,11 @@ endif()
 target_include_directories(${test} PRIVATE ${PROJECT_SOURCE_DIR}/tools/kiln)
 target_link_libraries(${test} PRIVATE "$<FILTER:$<TARGET_OBJECTS:kiln_command>,EXCLUDE,/(main|run)[.]cpp>")
 
-# These need this machine's compiler, or give a kernel less time to build than an emulator takes.
 if(CMAKE_CROSSCOMPILING)
-  set_property(TEST ${area} APPEND PROPERTY ENVIRONMENT GTEST_FILTER=-Ktest.Passes*:Ktest.Runs*:InterruptedTune.*)
+  set(need_a_native_compiler Ktest.Passes*:Ktest.Runs*)
+  set(limit_the_time_to_build InterruptedTune.*:Bench.GoesOnWithoutAPeer*)
+  # QEMU cannot start offload's helper, and does not report a program that fails to start.
+  set(need_real_processes Bench.CallsKilnThroughAnotherInterface:Bench.SaysWhyItCannotCallThroughPython)
+  set_property(TEST ${area} APPEND PROPERTY ENVIRONMENT
+               GTEST_FILTER=-${need_a_native_compiler}:${limit_the_time_to_build}:${need_real_processes})
 endif()
