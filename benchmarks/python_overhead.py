@@ -10,11 +10,10 @@ bounds the package's overhead from above.
 import timeit
 from collections.abc import Callable
 
+import kilnblas
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
-
-import kilnblas
 
 
 def main() -> None:

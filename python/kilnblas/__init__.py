@@ -1,3 +1,3 @@
 """BLAS on OpenCL devices, for pyopencl and NumPy arrays."""
 
-from kilnblas._core import *  # noqa: F403
+from kilnblas._core import *

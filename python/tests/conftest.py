@@ -1,9 +1,8 @@
+import kilnblas
 import numpy as np
 import pyopencl as cl
 import pyopencl.array
 import pytest
-
-import kilnblas
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,10 @@ import os
 import subprocess
 import sys
 
+import kilnblas
 import numpy as np
 import pyopencl as cl
 import pytest
-
-import kilnblas
 
 SQUARE, VECTOR = np.ones((3, 3), np.float32), np.ones(3, np.float32)
 MASKED = np.ma.masked_equal([1.0, 2, -9999, 4], -9999)

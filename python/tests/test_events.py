@@ -2,12 +2,11 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import kilnblas
 import numpy as np
 import pyopencl as cl
 import pytest
 from support import assert_close
-
-import kilnblas
 
 COMPLETE = cl.command_execution_status.COMPLETE
 

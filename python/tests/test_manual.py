@@ -1,9 +1,8 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
 import kilnblas
+import numpy as np
 
 PAGE = Path(__file__).parents[2] / "docs/python.md"
 

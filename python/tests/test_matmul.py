@@ -1,8 +1,7 @@
+import kilnblas
 import numpy as np
 import pytest
 from support import assert_close, get
-
-import kilnblas
 
 VIEWS = {
     "slices": lambda array: array[1:8, 2:9],

@@ -1,10 +1,9 @@
 """One routine of each kind of signature. The C++ tests check what every routine computes."""
 
+import kilnblas
 import numpy as np
 import pytest
 from support import assert_close, get
-
-import kilnblas
 
 
 def band_of(matrix, kl, ku):

@@ -1,9 +1,8 @@
 """Checked by mypy --strict against the installed stub, where an unused ignore is an error."""
 
+import kilnblas
 import numpy as np
 import numpy.typing as npt
-
-import kilnblas
 
 
 def square(a: npt.NDArray[np.float32]) -> npt.NDArray[np.float32]:
