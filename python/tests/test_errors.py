@@ -84,5 +84,6 @@ for mebibytes in range(10, 2000, 30):
         pass
 """
     cold = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "KILN_CACHE_DIR": str(tmp_path), "KILN_DEVICE": "cpu"}
-    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=120, env=cold)
+    command = [sys.executable, "-c", program]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=120, env=cold, check=False)
     assert ended.stdout == "6250000.0 True\n", ended.stderr
