@@ -51,7 +51,7 @@ Value magnitude_key(Builder& builder, const Number& x) {
 /// The magnitude that has this key. NaN if it is not finite.
 Value magnitude_with_key(Builder& builder, const Value& key) {
   const Value sum = builder.let("best_magnitude", choose(key < 0, from_other_end(key), key + key));
-  return choose(sum > largest_real(key.base()), sum - sum, sum);
+  return choose(sum > largest_real(key.base()), Value::real(NAN, key.base()), sum);
 }
 
 /// NaN comes first, then the larger key.
