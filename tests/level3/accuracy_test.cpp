@@ -39,7 +39,8 @@ const std::array distributions{
                  }},
     Distribution{"2^-20 to 2^20",
                  [](Random& random) {
-                   return std::copysign(std::exp2(uniform(random, -20, 20)), uniform(random, -1, 1));
+                   const double sign = uniform(random, -1, 1);  // Arguments have no fixed order.
+                   return std::copysign(std::exp2(uniform(random, -20, 20)), sign);
                  }},
 };
 
