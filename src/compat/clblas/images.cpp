@@ -30,15 +30,8 @@ Registry& registry() {
 }
 
 std::shared_ptr<Workspace> first_with_images(cl_context context) {
-  cl_uint count = 0;
-  if (context == nullptr ||
-      clGetContextInfo(context, CL_CONTEXT_NUM_DEVICES, sizeof count, &count, nullptr) != CL_SUCCESS) {
-    throw_opencl(CL_INVALID_CONTEXT, "adding a scratch image");
-  }
-  std::vector<cl_device_id> devices(count);
-  check(clGetContextInfo(context, CL_CONTEXT_DEVICES, count * sizeof(cl_device_id), devices.data(), nullptr),
-        "listing a context's devices");
-  for (cl_device_id device : devices) {
+  if (context == nullptr) throw_opencl(CL_INVALID_CONTEXT, "adding a scratch image");
+  for (cl_device_id device : devices_of(context)) {
     if (auto workspace = Workspace::of(context, device); workspace->device().image_width > 0)
       return workspace;
   }
